@@ -1,0 +1,207 @@
+package handlers
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/fake-emr/fake-emr/internal/apierr"
+	"github.com/fake-emr/fake-emr/internal/engine"
+	"github.com/fake-emr/fake-emr/internal/lifecycle"
+	"github.com/fake-emr/fake-emr/internal/scenario"
+	"github.com/fake-emr/fake-emr/internal/wire"
+)
+
+const (
+	// MaxBody is the largest AWS request. AWS's own largest, 256 steps of 10,240 characters, is a third of it.
+	MaxBody = 8 << 20
+	// Bodies past largeBody share largeBudget bytes between them, and wait their turn for it.
+	largeBody   = 64 << 10
+	largeBudget = 4 * MaxBody
+)
+
+// exchange is one request on its way to a reply.
+type exchange struct {
+	*Router
+	Identity
+	w     http.ResponseWriter
+	r     *http.Request
+	began time.Time
+
+	service *Service // nil if it is not served
+	name    string   // of the operation, as the client gave it
+	request wire.Request
+	call    Call
+
+	fault     *scenario.Rule
+	faultName string
+}
+
+func (rt *Router) begin(w http.ResponseWriter, r *http.Request) *exchange {
+	return &exchange{
+		Router: rt, Identity: Identify(r), w: w, r: r, began: time.Now(),
+		call: Call{Catalog: rt.Catalog, RequestID: lifecycle.UUID(rt.requests.Add(1)), Host: r.Host, Upstream: rt.Upstream != nil},
+	}
+}
+
+// Refuse answers an AWS request with an error in its own protocol, without serving it.
+func (rt *Router) Refuse(w http.ResponseWriter, r *http.Request, refusal *apierr.Error) {
+	x := rt.begin(w, r)
+	x.name = cmp.Or(header(r, "X-Amz-Target"), r.Method+" "+r.URL.EscapedPath())
+	x.fail(refusal)
+}
+
+// Explain is Refuse for a forwarded request, which is logged as its answer starts.
+func (rt *Router) Explain(w http.ResponseWriter, r *http.Request, refusal *apierr.Error) {
+	x := rt.begin(w, r)
+	x.write(refusal.Status, x.encodeError(refusal))
+}
+
+// withBody reads the body, within its limits, and goes on.
+func (x *exchange) withBody(next func()) {
+	size := x.r.ContentLength
+	var err error
+	switch {
+	case size > MaxBody:
+		err = &http.MaxBytesError{}
+	case size > largeBody || size < 0:
+		if size < 0 {
+			size = MaxBody
+		}
+		if err = x.largeBytes.Acquire(x.r.Context(), size); err == nil {
+			defer x.largeBytes.Release(size)
+			x.request.Body, err = io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, MaxBody))
+		}
+	case size > 0:
+		x.request.Body = make([]byte, size)
+		_, err = io.ReadFull(x.r.Body, x.request.Body)
+	}
+	if err == nil {
+		next()
+		return
+	}
+	x.request.Body = nil
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		x.fail(apierr.New(http.StatusRequestEntityTooLarge, "RequestEntityTooLargeException", "fake-emr: the request body is larger than %d MiB.", MaxBody>>20))
+	} else {
+		x.fail(apierr.New(http.StatusBadRequest, "IncompleteBody", "fake-emr: the request body did not arrive whole."))
+	}
+}
+
+func (x *exchange) serve(op *Operation) {
+	if op == nil {
+		x.fail(apierr.New(http.StatusBadRequest, "UnknownOperationException",
+			"fake-emr does not serve the %s operation %.200q. Check the name against docs/operations.md; --upstream URL hands every service but EMR's to another emulator.", x.service.Title, x.name))
+		return
+	}
+	x.name = op.Name
+	body, err := x.run(op)
+	if err != nil {
+		x.fail(err)
+		return
+	}
+	x.reply(http.StatusOK, body, nil)
+}
+
+// run decodes and checks the input, applies it under the account's lock, and returns once any change is durable.
+func (x *exchange) run(op *Operation) (body []byte, err error) {
+	region, ok := Region(x.Region)
+	if !ok {
+		return nil, apierr.New(http.StatusBadRequest, "InvalidSignatureException", "Credential should be scoped to a valid region.")
+	}
+	input := reflect.New(op.Input).Interface()
+	if err := x.service.Protocol.Decode(x.request, input); err != nil {
+		return nil, err
+	}
+	if model := x.service.Model; model != nil {
+		if err := model.Check(op.Name, input); err != nil {
+			return nil, err
+		}
+	}
+	if err := x.throttle(op, region); err != nil {
+		return nil, err
+	}
+	if x.service.Global {
+		region = ""
+	}
+	apply := func(tx *engine.Tx) error {
+		if err := x.injectFault(tx, input); err != nil {
+			return err
+		}
+		x.call.Tx = tx
+		output, err := op.run(&x.call, input)
+		if err == nil {
+			body, err = x.service.Protocol.Encode(wire.Reply{Operation: op.Name, RequestID: x.call.RequestID}, output)
+		}
+		return err
+	}
+	if err = x.Engine.Do(x.Account, region, op.Name, apply); errors.Is(err, errDelayed) {
+		x.delay()
+		err = x.Engine.Do(x.Account, region, op.Name, apply)
+	}
+	return body, err
+}
+
+func (x *exchange) fail(err error) {
+	refusal, ok := errors.AsType[*apierr.Error](err)
+	if !ok { // the store has failed or is closing
+		refusal = apierr.New(http.StatusServiceUnavailable, "ServiceUnavailable", "fake-emr: %v", err)
+	}
+	if refusal.Foreign && x.Upstream != nil {
+		x.forward()
+		return
+	}
+	x.reply(refusal.Status, x.encodeError(refusal), refusal)
+}
+
+func (x *exchange) encodeError(refusal *apierr.Error) []byte {
+	return x.protocol().EncodeError(wire.Reply{Operation: x.name, RequestID: x.call.RequestID}, x.w.Header(), refusal)
+}
+
+func (x *exchange) reply(status int, body []byte, refusal *apierr.Error) {
+	if x.fault != nil && x.fault.DropReply {
+		x.record(0, refusal)
+		panic(http.ErrAbortHandler) // net/http's way to close a connection unanswered
+	}
+	// The call is logged first, so a client that has its answer finds it in the log.
+	x.record(status, refusal)
+	x.write(status, body)
+}
+
+func (x *exchange) write(status int, body []byte) {
+	values := []string{x.protocol().ContentType(), x.call.RequestID, strconv.Itoa(len(body))}
+	h := x.w.Header()
+	h["Content-Type"], h["X-Amzn-Requestid"], h["Content-Length"] = values[0:1:1], values[1:2:2], values[2:]
+	x.w.WriteHeader(status)
+	_, _ = x.w.Write(body) // the client has gone, and the change stands
+}
+
+// forward hands the request to the upstream, with its body put back if that was read.
+func (x *exchange) forward() {
+	if x.request.Body != nil {
+		x.r.Body = io.NopCloser(bytes.NewReader(x.request.Body))
+	}
+	recorder := &statusRecorder{ResponseWriter: x.w, x: x}
+	x.Upstream.ServeHTTP(recorder, x.r)
+}
+
+// statusRecorder logs a forwarded call as its answer starts.
+type statusRecorder struct {
+	http.ResponseWriter
+	x *exchange
+}
+
+func (s *statusRecorder) WriteHeader(status int) {
+	if status >= http.StatusOK {
+		s.x.service, s.x.faultName, s.x.request = nil, "upstream", wire.Request{}
+		s.x.record(status, nil)
+	}
+	s.ResponseWriter.WriteHeader(status)
+}
+
+func (s *statusRecorder) Unwrap() http.ResponseWriter { return s.ResponseWriter }

@@ -1,0 +1,11 @@
+package server
+
+import (
+	"github.com/fake-emr/fake-emr/internal/handlers"
+	"github.com/fake-emr/fake-emr/internal/handlers/sts"
+)
+
+// companions returns the services that EMR configurations need beside EMR.
+func companions() []*handlers.Service {
+	return []*handlers.Service{sts.Service()}
+}
