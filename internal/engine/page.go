@@ -39,7 +39,7 @@ func Page[T lifecycle.Resource](tx *Tx, q Query[T]) (items []T, next *string, ok
 	if q.To != nil {
 		high.at = lifecycle.Time(q.To.UnixMilli())
 	}
-	scope := Scope{zero.Kind(), q.Parent}
+	scope := q.scope()
 	at, seq, ok := scope.Parse(q.Marker)
 	if !ok {
 		return nil, nil, false
@@ -60,6 +60,17 @@ func Page[T lifecycle.Resource](tx *Tx, q Query[T]) (items []T, next *string, ok
 		items[i], _ = e.resource.(T)
 	}
 	return items, next, true
+}
+
+func (q *Query[T]) scope() Scope {
+	var zero T
+	return Scope{zero.Kind(), q.Parent}
+}
+
+// Valid reports whether Page would take the query's marker.
+func (q *Query[T]) Valid() bool {
+	_, _, ok := q.scope().Parse(q.Marker)
+	return ok
 }
 
 // collect merges the indexes, taking one entry more than the limit to learn whether a page follows.

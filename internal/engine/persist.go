@@ -134,15 +134,19 @@ func (e *Engine) decodeRow(img *image, row state.Row) (lifecycle.Resource, error
 
 func (img *image) link() error {
 	for i, r := range img.resources {
-		row := r.Base()
-		if row.Parent == 0 {
+		parent := r.Base().Parent
+		guest, isGuest := r.(lifecycle.Guest)
+		if isGuest {
+			parent = guest.HostSeq()
+		}
+		if parent == 0 {
 			continue
 		}
-		at, ok := slices.BinarySearchFunc(img.resources[:i], row.Parent, compareSeq)
-		if !ok {
-			return fmt.Errorf("row %d has lost its parent", row.Seq)
+		at, found := slices.BinarySearchFunc(img.resources[:i], parent, compareSeq)
+		if !found && !isGuest {
+			return fmt.Errorf("row %d has lost its parent", r.Base().Seq)
 		}
-		if child, ok := r.(lifecycle.Child); ok {
+		if child, ok := r.(lifecycle.Child); ok && found {
 			child.Attach(img.resources[at])
 		}
 	}

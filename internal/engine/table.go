@@ -63,22 +63,37 @@ func (tx *Tx) index(r lifecycle.Resource) {
 	switch {
 	case book.Removed:
 		book.Indexed = false
-		if t.byID[row.ID] == r { // the id may be in use again already
-			delete(t.byID, row.ID)
+		for _, key := range keysOf(r) {
+			if t.byID[key] == r { // the key may be in use again already
+				delete(t.byID, key)
+			}
 		}
 		t.all.Delete(place)
 		tx.timers.set(r, 0, false)
 		tx.removeChildren(row)
 	case !book.Indexed:
 		book.Indexed = true
-		t.byID[row.ID] = r
+		for _, key := range keysOf(r) {
+			if key != "" {
+				t.byID[key] = r
+			}
+		}
 		t.all.Load(place)
 	}
 }
 
+func keysOf(r lifecycle.Resource) [2]string {
+	if aliased, ok := r.(lifecycle.Aliased); ok {
+		return [2]string{r.Base().ID, aliased.Alias()}
+	}
+	return [2]string{r.Base().ID}
+}
+
 func (t *table) move(place entry, from, to string) {
 	if from != "" {
-		t.byFacet[from].Delete(place)
+		if t.byFacet[from].Delete(place); t.byFacet[from].Len() == 0 {
+			delete(t.byFacet, from)
+		}
 	}
 	if to == "" {
 		return
@@ -111,7 +126,7 @@ func (tx *Tx) table(kind string) *table {
 	return tx.tables[tableKey{kind, tx.Region}]
 }
 
-// Get returns the resource with an id in the current region.
+// Get returns the resource with an id or alias in the current region.
 func Get[T lifecycle.Resource](tx *Tx, id string) (resource T, ok bool) {
 	if t := tx.table(resource.Kind()); t != nil {
 		resource, ok = t.byID[id].(T)

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/fake-emr/fake-emr/internal/apierr"
-	"github.com/fake-emr/fake-emr/internal/catalog"
 	"github.com/fake-emr/fake-emr/internal/engine"
 	"github.com/fake-emr/fake-emr/internal/wire"
 )
@@ -23,7 +22,6 @@ import (
 type Config struct {
 	Engine   *engine.Engine
 	Services []*Service
-	Catalog  *catalog.Catalog
 	Strict   bool
 	// Upstream, if set, gets every request that is not EMR's.
 	Upstream http.Handler

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/fake-emr/fake-emr/internal/catalog"
 	"github.com/fake-emr/fake-emr/internal/engine"
 	"github.com/fake-emr/fake-emr/internal/lifecycle"
 	"github.com/fake-emr/fake-emr/internal/wire"
@@ -87,7 +86,6 @@ func (o Operation) Limit(rate Rate) Operation {
 // Call is one request, with its account locked.
 type Call struct {
 	*engine.Tx
-	Catalog   *catalog.Catalog
 	RequestID string
 	// Host is the name by which the client reached this server.
 	Host string

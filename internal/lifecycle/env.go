@@ -1,10 +1,14 @@
 package lifecycle
 
-import "github.com/fake-emr/fake-emr/internal/scenario"
+import (
+	"github.com/fake-emr/fake-emr/internal/catalog"
+	"github.com/fake-emr/fake-emr/internal/scenario"
+)
 
 // Settings are fixed for the life of a server.
 type Settings struct {
-	Timing *Timing
+	Timing  *Timing
+	Catalog *catalog.Catalog
 	// Strict also enforces what depends on the account.
 	Strict bool
 	// Spark says that Spark work is really run.
@@ -93,6 +97,15 @@ func (e *Env) Settle(m Machine) (due Time, expiring bool) {
 func (e *Env) Decide(subject scenario.Subject) *scenario.Outcome {
 	subject.Operation = e.Operation
 	return e.Rules.Decide(subject)
+}
+
+// Release lifts the hold in a resource's outcome, and reports whether it had one.
+func (e *Env) Release(r Resource, outcome *scenario.Outcome) bool {
+	released := outcome.Release()
+	if released {
+		e.Touch(r)
+	}
+	return released
 }
 
 // ReadsCount reports whether reading a resource may finish it.

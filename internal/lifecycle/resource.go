@@ -46,10 +46,23 @@ type Faceted interface {
 	Facet() string
 }
 
+// Aliased is a Resource that can also be found by a second key, such as its client token.
+type Aliased interface {
+	// Alias never changes. Empty means none.
+	Alias() string
+}
+
 // Child is a Resource that is linked to its parent in memory.
 type Child interface {
 	// Attach is called when the resource is added and when it is loaded, in creation order.
 	Attach(parent Resource)
+}
+
+// Guest is a Child that has no Parent, because it is listed and kept apart from its host.
+type Guest interface {
+	Child
+	// HostSeq is the Seq of the resource to attach to on loading, if that still exists.
+	HostSeq() uint64
 }
 
 // Releaser is a Resource that can be held.

@@ -18,6 +18,12 @@ const Day = 24 * time.Hour
 // Add returns t+d.
 func (t Time) Add(d time.Duration) Time { return t + Time(d.Milliseconds()) }
 
+// AddSeconds adds a span that a user configured. One too long to matter is cut to a thousand years.
+func (t Time) AddSeconds(seconds int64) Time { return t + Time(min(seconds, 1000*365*86400)*1000) }
+
+// AddMinutes is AddSeconds for minutes.
+func (t Time) AddMinutes(minutes int64) Time { return t.AddSeconds(min(minutes, math.MaxInt32) * 60) }
+
 // Sub returns t-u.
 func (t Time) Sub(u Time) time.Duration { return time.Duration(t-u) * time.Millisecond }
 

@@ -185,6 +185,9 @@ func (r *Rule) checkValues(kind Kind, fail Failure) *document.Fault {
 
 // Check implements document.Checker.
 func (l *Load) Check() *document.Fault {
+	if l.Demand == nil && len(l.Metrics) == 0 {
+		return document.Faultf("", "needs demand or metrics")
+	}
 	if l.Demand != nil && (*l.Demand < 0 || *l.Demand > MaxDemand) {
 		return document.Faultf("/demand", "must be between 0 and %d", MaxDemand)
 	}

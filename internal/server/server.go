@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"github.com/fake-emr/fake-emr/internal/engine"
 	"github.com/fake-emr/fake-emr/internal/handlers"
 	"github.com/fake-emr/fake-emr/internal/handlers/admin"
+	"github.com/fake-emr/fake-emr/internal/handlers/emr"
 	"github.com/fake-emr/fake-emr/internal/lifecycle"
 	"github.com/fake-emr/fake-emr/internal/scenario"
 )
@@ -62,7 +64,7 @@ type Server struct {
 func Services() []*handlers.Service { return services() }
 
 var services = sync.OnceValue(func() []*handlers.Service {
-	return companions()
+	return append([]*handlers.Service{emr.Service()}, companions()...)
 })
 
 // ParseRules reads a rules document.
@@ -81,7 +83,7 @@ func New(options Options) (*Server, error) {
 		s.log.SetOutput(options.Log)
 	}
 	engineOptions := engine.Options{
-		Settings: lifecycle.Settings{Timing: timing, Strict: options.Strict},
+		Settings: lifecycle.Settings{Timing: timing, Catalog: cmp.Or(options.Catalog, catalog.Builtin()), Strict: options.Strict},
 		DataDir:  options.DataDir, Seed: options.Seed, Rules: options.Rules,
 	}
 	for _, service := range Services() {
@@ -104,12 +106,9 @@ func New(options Options) (*Server, error) {
 }
 
 func (s *Server) wire() {
-	config := handlers.Config{Engine: s.engine, Services: Services(), Catalog: s.options.Catalog, Strict: s.options.Strict}
+	config := handlers.Config{Engine: s.engine, Services: Services(), Strict: s.options.Strict}
 	if s.options.LogRequests {
 		config.Log = s.options.Log
-	}
-	if config.Catalog == nil {
-		config.Catalog = catalog.Builtin()
 	}
 	if s.options.Upstream != nil {
 		config.Upstream = s.proxy(s.options.Upstream)

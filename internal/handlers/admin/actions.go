@@ -18,6 +18,10 @@ func (a *API) routeActions() {
 	a.handle("resources/{id}/release", a.release, http.MethodPost)
 	a.handle("resources/{id}/finish", a.finish, http.MethodPost)
 	a.handle("resources/{id}/fail", a.fail, http.MethodPost)
+	a.handle("resources/{id}/reclaim", reclaim.strike, http.MethodPost)
+	a.handle("resources/{id}/kill", kill.strike, http.MethodPost)
+	a.handle("resources/{id}/unhealthy", sicken.strike, http.MethodPost)
+	a.handle("resources/{id}/load", a.load, http.MethodPut, http.MethodPost, http.MethodDelete)
 }
 
 // act runs fn on the resource that the path names, which must be a T.
