@@ -3,7 +3,6 @@ package ec2
 import (
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/fake-emr/fake-emr/internal/engine"
 	"github.com/fake-emr/fake-emr/internal/lifecycle"
@@ -27,8 +26,8 @@ func LookupSubnet(tx *engine.Tx, id string) (SubnetInfo, bool) {
 	if link == "" {
 		link = stored[*vpc](tx, s.VPC).Main
 	}
-	routes := stored[*routeTable](tx, stored[*association](tx, link).Table).Routes
-	routed := slices.ContainsFunc(routes, func(r route) bool { return strings.HasPrefix(r.Gateway, "igw-") })
+	t := stored[*routeTable](tx, stored[*association](tx, link).Table)
+	routed := slices.ContainsFunc(t.Routes, func(r route) bool { return r.toInternet() && t.reaches(tx, r.target) })
 	return SubnetInfo{Range: s.Range, Zone: s.Zone, Public: s.MapPublicIP || routed}, true
 }
 

@@ -8,21 +8,23 @@ import (
 )
 
 // object is what every row shares. A row's xml tags give the members that EC2 reports as they
-// are stored; its view adds the rest.
+// are stored; its view adds the rest. The filter tags are described in filter.go.
 type object struct {
 	lifecycle.Row `xml:"-"`
 	Tags          []tag `xml:"tagSet>item"`
 }
 
+func (o *object) common() *object { return o }
+
 type tag struct {
-	Key   string `xml:"key" query:",required"`
-	Value string `xml:"value"`
+	Key   string `xml:"key" query:",required" range:"1..128"`
+	Value string `xml:"value" range:"0..256"`
 }
 
 // member is an object that is listed by its VPC.
 type member struct {
 	object
-	VPC string `xml:"vpcId,omitempty"`
+	VPC string `xml:"vpcId,omitempty" filter:"vpc-id"`
 }
 
 // Facet implements lifecycle.Faceted.
@@ -30,7 +32,7 @@ func (m *member) Facet() string { return m.VPC }
 
 type vpc struct {
 	object
-	Range   netip.Prefix `xml:"cidrBlock"`
+	Range   netip.Prefix `xml:"cidrBlock" filter:"cidr,cidr-block"`
 	Tenancy string       `xml:"instanceTenancy"`
 	// Main is the association of the main route table.
 	Main                                   string `xml:"-"`
@@ -41,9 +43,9 @@ type networkACL struct{ member }
 
 type subnet struct {
 	member
-	Range        netip.Prefix `xml:"cidrBlock"`
-	Zone         string       `xml:"availabilityZone"`
-	MapPublicIP  bool         `xml:"mapPublicIpOnLaunch"`
+	Range        netip.Prefix `xml:"cidrBlock" filter:"cidr,cidr-block"`
+	Zone         string       `xml:"availabilityZone" filter:"availability-zone"`
+	MapPublicIP  bool         `xml:"mapPublicIpOnLaunch" filter:"map-public-ip-on-launch"`
 	DNS64        bool         `xml:"enableDns64"`
 	HostnameType string       `xml:"privateDnsNameOptionsOnLaunch>hostnameType"`
 	ARecord      bool         `xml:"privateDnsNameOptionsOnLaunch>enableResourceNameDnsARecord"`
@@ -54,13 +56,13 @@ type subnet struct {
 
 type group struct {
 	member
-	Name        string `xml:"groupName"`
-	Description string `xml:"groupDescription"`
+	Name        string `xml:"groupName" filter:"group-name"`
+	Description string `xml:"groupDescription" filter:"description"`
 }
 
 type rule struct {
 	object
-	Group string `xml:"groupId"`
+	Group string `xml:"groupId" filter:"group-id"`
 	flow
 	Description string `xml:"description,omitempty"`
 }
@@ -75,7 +77,13 @@ type flow struct {
 	IPv4       string `xml:"cidrIpv4,omitempty"`
 	IPv6       string `xml:"cidrIpv6,omitempty"`
 	PrefixList string `xml:"prefixListId,omitempty"`
-	Peer       string `xml:"-"`
+	Peer       peer   `xml:"-"`
+}
+
+// peer is a security group that a rule names.
+type peer struct {
+	Group string `xml:"groupId" filter:"group-id"`
+	Owner string `xml:"userId" filter:"user-id"`
 }
 
 // Facet lists rules by their group.
@@ -86,7 +94,8 @@ type gateway struct{ member }
 
 type routeTable struct {
 	member
-	Routes []route `xml:"-"`
+	Routes      []route `xml:"-"`
+	ClientToken string  `xml:"-"`
 }
 
 type route struct {
@@ -95,17 +104,17 @@ type route struct {
 }
 
 type destination struct {
-	DestinationCidrBlock     string `xml:"destinationCidrBlock,omitempty"`
-	DestinationIpv6CidrBlock string `xml:"destinationIpv6CidrBlock,omitempty"`
-	DestinationPrefixList    string `xml:"destinationPrefixListId,omitempty" query:"DestinationPrefixListId"`
+	DestinationCidrBlock     string `xml:"destinationCidrBlock,omitempty" filter:"destination-cidr-block"`
+	DestinationIpv6CidrBlock string `xml:"destinationIpv6CidrBlock,omitempty" filter:"destination-ipv6-cidr-block"`
+	DestinationPrefixList    string `xml:"destinationPrefixListId,omitempty" filter:"destination-prefix-list-id" query:"DestinationPrefixListId"`
 }
 
 type target struct {
-	Gateway           string `xml:"gatewayId,omitempty" query:"GatewayId"`
-	NATGateway        string `xml:"natGatewayId,omitempty" query:"NatGatewayId"`
-	TransitGateway    string `xml:"transitGatewayId,omitempty" query:"TransitGatewayId"`
-	EgressOnlyGateway string `xml:"egressOnlyInternetGatewayId,omitempty" query:"EgressOnlyInternetGatewayId"`
-	Peering           string `xml:"vpcPeeringConnectionId,omitempty" query:"VpcPeeringConnectionId"`
+	Gateway           string `xml:"gatewayId,omitempty" filter:"gateway-id" query:"GatewayId"`
+	NATGateway        string `xml:"natGatewayId,omitempty" filter:"nat-gateway-id" query:"NatGatewayId"`
+	TransitGateway    string `xml:"transitGatewayId,omitempty" filter:"transit-gateway-id" query:"TransitGatewayId"`
+	EgressOnlyGateway string `xml:"egressOnlyInternetGatewayId,omitempty" filter:"egress-only-internet-gateway-id" query:"EgressOnlyInternetGatewayId"`
+	Peering           string `xml:"vpcPeeringConnectionId,omitempty" filter:"vpc-peering-connection-id" query:"VpcPeeringConnectionId"`
 	Interface         string `xml:"networkInterfaceId,omitempty" query:"NetworkInterfaceId"`
 }
 
@@ -120,8 +129,8 @@ func (a *association) Facet() string { return a.Table }
 
 type endpoint struct {
 	member
-	Service     string   `xml:"serviceName"`
-	Type        string   `xml:"vpcEndpointType"`
+	Service     string   `xml:"serviceName" filter:"service-name"`
+	Type        string   `xml:"vpcEndpointType" filter:"vpc-endpoint-type"`
 	Policy      string   `xml:"policyDocument"`
 	PrivateDNS  bool     `xml:"privateDnsEnabled"`
 	Tables      []string `xml:"routeTableIdSet>item"`
@@ -132,22 +141,47 @@ type endpoint struct {
 
 type keyPair struct {
 	object
-	Name        string `xml:"keyName"`
+	Name        string `xml:"keyName" filter:"key-name"`
 	Type        string `xml:"keyType"`
-	Fingerprint string `xml:"keyFingerprint"`
+	Fingerprint string `xml:"keyFingerprint" filter:"fingerprint"`
 	PublicKey   string `xml:"-"`
 }
 
 // Facet lists key pairs by their name.
 func (k *keyPair) Facet() string { return k.Name }
 
-func (*vpc) Kind() string         { return "ec2-vpc" }
-func (*networkACL) Kind() string  { return "ec2-network-acl" }
-func (*subnet) Kind() string      { return "ec2-subnet" }
-func (*group) Kind() string       { return "ec2-security-group" }
-func (*rule) Kind() string        { return "ec2-security-group-rule" }
-func (*gateway) Kind() string     { return "ec2-internet-gateway" }
-func (*routeTable) Kind() string  { return "ec2-route-table" }
-func (*association) Kind() string { return "ec2-route-table-association" }
-func (*endpoint) Kind() string    { return "ec2-vpc-endpoint" }
-func (*keyPair) Kind() string     { return "ec2-key-pair" }
+// class is how EC2 speaks of a kind of row.
+type class struct {
+	prefix string // of its ids
+	// code and noun make the error for an id that does not exist.
+	code, noun string
+}
+
+// kindPrefix and the ResourceType of a TagSpecification make a row's Kind.
+const kindPrefix = "ec2-"
+
+func (*vpc) Kind() string         { return kindPrefix + "vpc" }
+func (*networkACL) Kind() string  { return kindPrefix + "network-acl" }
+func (*subnet) Kind() string      { return kindPrefix + "subnet" }
+func (*group) Kind() string       { return kindPrefix + "security-group" }
+func (*rule) Kind() string        { return kindPrefix + "security-group-rule" }
+func (*gateway) Kind() string     { return kindPrefix + "internet-gateway" }
+func (*routeTable) Kind() string  { return kindPrefix + "route-table" }
+func (*association) Kind() string { return kindPrefix + "route-table-association" }
+func (*endpoint) Kind() string    { return kindPrefix + "vpc-endpoint" }
+func (*keyPair) Kind() string     { return kindPrefix + "key-pair" }
+
+func (*vpc) class() class        { return class{"vpc-", "InvalidVpcID", "vpc ID"} }
+func (*networkACL) class() class { return class{"acl-", "InvalidNetworkAclID", "networkAcl ID"} }
+func (*subnet) class() class     { return class{"subnet-", "InvalidSubnetID", "subnet ID"} }
+func (*group) class() class      { return class{"sg-", "InvalidGroup", "security group"} }
+func (*rule) class() class {
+	return class{"sgr-", "InvalidSecurityGroupRuleId", "security group rule ID"}
+}
+func (*gateway) class() class    { return class{"igw-", "InvalidInternetGatewayID", "internetGateway ID"} }
+func (*routeTable) class() class { return class{"rtb-", "InvalidRouteTableID", "routeTable ID"} }
+func (*association) class() class {
+	return class{"rtbassoc-", "InvalidAssociationID", "association ID"}
+}
+func (*endpoint) class() class { return class{"vpce-", "InvalidVpcEndpointId", "Vpc Endpoint Id"} }
+func (*keyPair) class() class  { return class{"key-", "InvalidKeyPair", "key pair"} }

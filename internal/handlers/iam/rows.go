@@ -3,6 +3,8 @@
 package iam
 
 import (
+	"crypto/sha256"
+	"encoding/base32"
 	"strings"
 
 	"github.com/fake-emr/fake-emr/internal/engine"
@@ -16,9 +18,13 @@ type entity struct {
 	Tags                      []tag
 }
 
+func (e *entity) common() *entity { return e }
+
+const uniqueIDLength = 17 // after its prefix
+
 type tag struct {
-	Key   string `query:",required"`
-	Value string
+	Key   string `query:",required" range:"1..128" pattern:"[\\p{L}\\p{Z}\\p{N}_.:/=+\\-@]+"`
+	Value string `range:"0..256" pattern:"[\\p{L}\\p{Z}\\p{N}_.:/=+\\-@]*"`
 }
 
 type role struct {
@@ -83,6 +89,19 @@ func Role(tx *engine.Tx, nameOrARN string) (trustPolicy string, ok bool) {
 		return "", false
 	}
 	return r.Trust, true
+}
+
+// RoleID returns a role's unique id. A role that the account lacks has one too, made from its ARN.
+func RoleID(tx *engine.Tx, arn string) string {
+	if r, ok := lookup[*role](tx, arn); ok {
+		return r.UniqueID
+	}
+	return derivedID("AROA", arn)
+}
+
+func derivedID(prefix, arn string) string {
+	sum := sha256.Sum256([]byte(arn))
+	return prefix + base32.StdEncoding.EncodeToString(sum[:])[:uniqueIDLength]
 }
 
 // HasProfile reports whether the account has an instance profile.
