@@ -1,6 +1,7 @@
 package server
 
 import (
+	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -12,6 +13,9 @@ import (
 // hopHeader marks a request that a fake-emr has forwarded, so that an upstream which leads back here is not a loop.
 const hopHeader = "X-Fake-Emr-Forwarded"
 
+// connectTimeout is well inside the minute after which the AWS CLI gives up, so that its user sees the cause.
+const connectTimeout = 10 * time.Second
+
 // proxy streams requests to the upstream. The Host header, path and query go as they came,
 // because the client's signature covers them.
 func (s *Server) proxy(upstream *url.URL) http.Handler {
@@ -22,8 +26,15 @@ func (s *Server) proxy(upstream *url.URL) http.Handler {
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.RawQuery = upstream.Scheme, upstream.Host, r.In.URL.RawQuery
 			r.Out.Header.Set(hopHeader, "1")
+			// ReverseProxy has dropped these, which the signature may cover.
+			for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
+				r.Out.Header[name] = r.In.Header[name]
+			}
 		},
-		Transport:     &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true, ExpectContinueTimeout: time.Second},
+		Transport: &http.Transport{
+			DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext, TLSHandshakeTimeout: connectTimeout,
+			MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true, ExpectContinueTimeout: time.Second,
+		},
 		FlushInterval: 10 * time.Millisecond,
 		ErrorLog:      s.log,
 		ErrorHandler:  func(w http.ResponseWriter, r *http.Request, err error) { refuse(w, r, "did not answer: "+err.Error()) },
