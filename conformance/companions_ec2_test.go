@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/emr"
+	"github.com/aws/aws-sdk-go-v2/service/emr/types"
 )
 
 // ec2Reply is the XML of an answer. These tests speak EC2's protocol by hand, because its Go SDK
@@ -21,7 +24,7 @@ func (r ec2Reply) all(element string) (values []string) {
 	return values
 }
 
-func (r ec2Reply) one(element string) string { return strings.Join(r.all(element)[:1], "") }
+func (r ec2Reply) one(element string) string { return r.all(element)[0] }
 
 func (w *world) tryEC2(action, form string, args ...any) (ec2Reply, int) {
 	body := "Version=2016-11-15&Action=" + action + "&" + fmt.Sprintf(form, args...)
@@ -101,6 +104,26 @@ func TestEC2NetworkIsStoredAndComesApartInOrder(t *testing.T) {
 		for _, kind := range strings.Fields("Vpcs Subnets NetworkAcls SecurityGroups SecurityGroupRules RouteTables InternetGateways VpcEndpoints Tags") {
 			w.equal(w.ec2("Describe"+kind, "").all("item"), []string(nil))
 		}
+	})
+}
+
+func TestEC2KeepsTheNetworkOfALiveCluster(t *testing.T) {
+	run(t, func(w *world) {
+		_, subnet, group := w.ec2Network()
+		id := must(w.emr.RunJobFlow(w.Context(), &emr.RunJobFlowInput{
+			Name: new("c"), ReleaseLabel: new("emr-7.2.0"), ServiceRole: new("EMR_DefaultRole"), JobFlowRole: new("EMR_EC2_DefaultRole"),
+			Instances: &types.JobFlowInstancesConfig{
+				MasterInstanceType: new("m5.xlarge"), InstanceCount: new(int32(1)), KeepJobFlowAliveWhenNoSteps: new(true),
+				Ec2SubnetId: &subnet, AdditionalMasterSecurityGroups: []string{group},
+			},
+		})).JobFlowId
+		described := must(w.emr.DescribeCluster(w.Context(), &emr.DescribeClusterInput{ClusterId: id})).Cluster
+		w.equal(*described.Ec2InstanceAttributes.Ec2AvailabilityZone, "us-east-1c")
+		w.ec2Refuses("DependencyViolation", "DeleteSubnet", "SubnetId=%s", subnet)
+		w.ec2Refuses("DependencyViolation", "DeleteSecurityGroup", "GroupId=%s", group)
+		must(w.emr.TerminateJobFlows(w.Context(), &emr.TerminateJobFlowsInput{JobFlowIds: []string{*id}}))
+		w.ec2("DeleteSubnet", "SubnetId=%s", subnet)
+		w.ec2("DeleteSecurityGroup", "GroupId=%s", group)
 	})
 }
 

@@ -103,6 +103,9 @@ func TestIAMKeepsWhatIsInUse(t *testing.T) {
 		w.equal(must(c.ListEntitiesForPolicy(ctx, &iam.ListEntitiesForPolicyInput{PolicyArn: policy})).PolicyRoles[0].RoleName, name)
 		w.equal(must(c.ListRolePolicies(ctx, &iam.ListRolePoliciesInput{RoleName: name})).PolicyNames, []string{"Inline"})
 		w.equal(must(url.PathUnescape(*must(c.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: name, PolicyName: new("Inline")})).PolicyDocument)), iamAccess)
+		must(c.TagInstanceProfile(ctx, &iam.TagInstanceProfileInput{InstanceProfileName: name, Tags: iamTags("a", "1", "b", "2")}))
+		must(c.UntagInstanceProfile(ctx, &iam.UntagInstanceProfileInput{InstanceProfileName: name, TagKeys: []string{"a"}}))
+		w.equal(must(c.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: name})).InstanceProfile.Tags, iamTags("b", "2"))
 		w.equal(must(c.ListInstanceProfilesForRole(ctx, &iam.ListInstanceProfilesForRoleInput{RoleName: name})).InstanceProfiles[0].Roles[0].RoleName, name)
 
 		deleteRole := func() error { return errorOf(c.DeleteRole(ctx, &iam.DeleteRoleInput{RoleName: name})) }

@@ -161,7 +161,7 @@ func TestUpstreamTakesTheCompanionsButNotEMR(t *testing.T) {
 		w.refused(errorOf(iam.NewFromConfig(config).ListRoles(ctx, nil)), 418, "Upstream", "ListRoles")
 		reply, _ := w.tryEC2("DescribeVpcs", "") // unsigned, so its body has been read before it is forwarded
 		w.equal(reply.one("Message"), "DescribeVpcs")
-		//EMR
+		w.equal(len(must(w.emr.ListClusters(ctx, nil)).Clusters), 0)
 	}, upstreamOf(t, quote))
 }
 

@@ -14,7 +14,9 @@ ACCOUNTS = itertools.count(100000000000)
 
 
 def client(account, region="us-east-1"):
-    return boto3.client("ec2", region, aws_access_key_id=account, aws_secret_access_key="test")
+    return boto3.client(
+        "ec2", region, aws_access_key_id=account, aws_secret_access_key="test"
+    )
 
 
 @pytest.fixture
@@ -41,11 +43,16 @@ def new_subnet(ec2, vpc, block, **more):
 
 
 def new_group(ec2, vpc, name):
-    return ec2.create_security_group(VpcId=vpc, GroupName=name, Description=name)["GroupId"]
+    return ec2.create_security_group(VpcId=vpc, GroupName=name, Description=name)[
+        "GroupId"
+    ]
 
 
 def where(**filters):
-    return [{"Name": name.replace("_", "-"), "Values": values} for name, values in filters.items()]
+    return [
+        {"Name": name.replace("_", "-"), "Values": values}
+        for name, values in filters.items()
+    ]
 
 
 @contextlib.contextmanager
@@ -77,8 +84,13 @@ def test_a_refused_vpc_is_not_made(ec2):
 
 
 def test_subnets_fit_their_vpc_and_zone(ec2, vpc):
-    subnet = ec2.create_subnet(VpcId=vpc, CidrBlock="10.0.1.9/24", AvailabilityZoneId="use1-az2")["Subnet"]
-    assert (subnet["CidrBlock"], subnet["AvailabilityZone"]) == ("10.0.1.0/24", "us-east-1b")
+    subnet = ec2.create_subnet(
+        VpcId=vpc, CidrBlock="10.0.1.9/24", AvailabilityZoneId="use1-az2"
+    )["Subnet"]
+    assert (subnet["CidrBlock"], subnet["AvailabilityZone"]) == (
+        "10.0.1.0/24",
+        "us-east-1b",
+    )
     assert subnet["AvailableIpAddressCount"] == 251
     with refused("InvalidSubnet.Conflict"):
         new_subnet(ec2, vpc, "10.0.0.0/20")
@@ -90,7 +102,9 @@ def test_subnets_fit_their_vpc_and_zone(ec2, vpc):
 
 def test_zones(account):
     ec2 = client(account, "ap-southeast-2")
-    zones = ec2.describe_availability_zones(Filters=where(zone_name=["*a", "*c"]))["AvailabilityZones"]
+    zones = ec2.describe_availability_zones(Filters=where(zone_name=["*a", "*c"]))[
+        "AvailabilityZones"
+    ]
     assert [z["ZoneId"] for z in zones] == ["apse2-az1", "apse2-az3"]
 
 
@@ -100,15 +114,28 @@ def test_filters_and_pages(ec2, vpc):
     ec2.create_tags(Resources=subnets[1:3], Tags=[{"Key": "tier", "Value": "private"}])
 
     def pages(**filters):
-        found = ec2.get_paginator("describe_subnets").paginate(Filters=where(**filters), MaxResults=5)
+        found = ec2.get_paginator("describe_subnets").paginate(
+            Filters=where(**filters), MaxResults=5
+        )
         return [[s["SubnetId"] for s in page["Subnets"]] for page in found]
 
-    assert pages(vpc_id=[vpc]) == pages(vpc_id=[vpc + "*"]) == [subnets[:5], subnets[5:]]
+    assert (
+        pages(vpc_id=[vpc]) == pages(vpc_id=[vpc + "*"]) == [subnets[:5], subnets[5:]]
+    )
     assert pages(**{"tag:tier": ["pri*"]}) == [subnets[1:3]]
-    assert pages(tag_key=["tier"], cidrBlock=["10.0.2.0/24", "10.0.3.0/24"]) == [subnets[2:3]]
+    assert pages(tag_key=["tier"], cidrBlock=["10.0.2.0/24", "10.0.3.0/24"]) == [
+        subnets[2:3]
+    ]
     assert pages(subnet_id=["subnet-0"]) == [[]]
     tags = ec2.describe_tags(Filters=where(resource_id=subnets[:2]))["Tags"]
-    assert tags == [{"ResourceId": subnets[1], "ResourceType": "subnet", "Key": "tier", "Value": "private"}]
+    assert tags == [
+        {
+            "ResourceId": subnets[1],
+            "ResourceType": "subnet",
+            "Key": "tier",
+            "Value": "private",
+        }
+    ]
     with refused("InvalidParameterValue"):
         pages(colour=["red"])
     with refused("InvalidPaginationToken"):
@@ -119,9 +146,15 @@ def test_tagging_is_all_or_nothing(ec2, vpc):
     with refused("InvalidSubnetID.NotFound"):
         ec2.create_tags(Resources=[vpc, "subnet-0"], Tags=[{"Key": "a", "Value": "1"}])
     with refused("TagLimitExceeded"):
-        ec2.create_tags(Resources=[vpc], Tags=[{"Key": str(i), "Value": ""} for i in range(51)])
-    ec2.create_tags(Resources=[vpc], Tags=[{"Key": "b", "Value": "1"}, {"Key": "c", "Value": "1"}])
-    ec2.delete_tags(Resources=[vpc], Tags=[{"Key": "b", "Value": "2"}, {"Key": "c", "Value": "1"}])
+        ec2.create_tags(
+            Resources=[vpc], Tags=[{"Key": str(i), "Value": ""} for i in range(51)]
+        )
+    ec2.create_tags(
+        Resources=[vpc], Tags=[{"Key": "b", "Value": "1"}, {"Key": "c", "Value": "1"}]
+    )
+    ec2.delete_tags(
+        Resources=[vpc], Tags=[{"Key": "b", "Value": "2"}, {"Key": "c", "Value": "1"}]
+    )
     assert ec2.describe_vpcs()["Vpcs"][0]["Tags"] == [{"Key": "b", "Value": "1"}]
 
 
@@ -137,11 +170,15 @@ def test_a_group_that_a_rule_names_is_kept(account, ec2, vpc):
         "UserIdGroupPairs": [{"GroupId": core, "UserId": account}],
     }
     ec2.authorize_security_group_ingress(GroupId=master, IpPermissions=[permission])
-    (found,) = ec2.describe_security_groups(Filters=where(**{"ip-permission.group-id": [core]}))["SecurityGroups"]
+    (found,) = ec2.describe_security_groups(
+        Filters=where(**{"ip-permission.group-id": [core]})
+    )["SecurityGroups"]
     assert (found["GroupId"], found["IpPermissions"]) == (master, [permission])
     with refused("DependencyViolation"):
         ec2.delete_security_group(GroupId=core)
-    ec2.revoke_security_group_ingress(GroupId=master, IpPermissions=found["IpPermissions"])
+    ec2.revoke_security_group_ingress(
+        GroupId=master, IpPermissions=found["IpPermissions"]
+    )
     ec2.delete_security_group(GroupId=core)
 
 
@@ -149,40 +186,77 @@ def test_refused_groups_and_rules(ec2, vpc):
     group, stranger = new_group(ec2, vpc, "emr"), new_group(ec2, new_vpc(ec2), "emr")
     with refused("InvalidGroup.Duplicate"):
         new_group(ec2, vpc, "emr")
-    (default,) = ec2.describe_security_groups(Filters=where(vpc_id=[vpc], group_name=["default"]))["SecurityGroups"]
+    (default,) = ec2.describe_security_groups(
+        Filters=where(vpc_id=[vpc], group_name=["default"])
+    )["SecurityGroups"]
     with refused("CannotDelete"):
         ec2.delete_security_group(GroupId=default["GroupId"])
-    good = {"IpProtocol": "tcp", "FromPort": 22, "ToPort": 22, "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}
+    good = {
+        "IpProtocol": "tcp",
+        "FromPort": 22,
+        "ToPort": 22,
+        "IpRanges": [{"CidrIp": "0.0.0.0/0"}],
+    }
     for code, change in [
         ("InvalidParameterValue", {}),
         ("InvalidParameterValue", {"ToPort": 65536}),
         ("InvalidParameterValue", {"IpProtocol": "smtp"}),
         ("InvalidParameterValue", {"IpRanges": [{"CidrIp": "::/0"}]}),
-        ("InvalidParameterValue", {"IpRanges": [{"CidrIp": "10.0.0.0/8", "Description": "it's"}]}),
-        ("InvalidGroup.NotFound", {"IpRanges": [], "UserIdGroupPairs": [{"GroupId": stranger}]}),
+        (
+            "InvalidParameterValue",
+            {"IpRanges": [{"CidrIp": "10.0.0.0/8", "Description": "it's"}]},
+        ),
+        (
+            "InvalidGroup.NotFound",
+            {"IpRanges": [], "UserIdGroupPairs": [{"GroupId": stranger}]},
+        ),
     ]:
         with refused(code):
-            ec2.authorize_security_group_ingress(GroupId=group, IpPermissions=[good, good | change])
-    assert ec2.describe_security_groups(GroupIds=[group])["SecurityGroups"][0]["IpPermissions"] == []
+            ec2.authorize_security_group_ingress(
+                GroupId=group, IpPermissions=[good, good | change]
+            )
+    assert (
+        ec2.describe_security_groups(GroupIds=[group])["SecurityGroups"][0][
+            "IpPermissions"
+        ]
+        == []
+    )
 
 
 def test_routes_and_the_main_table(ec2, vpc):
     def main():
-        (table,) = ec2.describe_route_tables(Filters=where(vpc_id=[vpc], **{"association.main": ["true"]}))["RouteTables"]
-        return table["RouteTableId"], table["Associations"][0]["RouteTableAssociationId"]
+        (table,) = ec2.describe_route_tables(
+            Filters=where(vpc_id=[vpc], **{"association.main": ["true"]})
+        )["RouteTables"]
+        return table["RouteTableId"], table["Associations"][0][
+            "RouteTableAssociationId"
+        ]
 
     first, link = main()
-    (second,) = {ec2.create_route_table(VpcId=vpc, ClientToken="once")["RouteTable"]["RouteTableId"] for _ in range(2)}
+    (second,) = {
+        ec2.create_route_table(VpcId=vpc, ClientToken="once")["RouteTable"][
+            "RouteTableId"
+        ]
+        for _ in range(2)
+    }
     gateway = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
     with refused("InvalidParameterValue"):  # it is not attached
-        ec2.create_route(RouteTableId=second, DestinationCidrBlock="0.0.0.0/0", GatewayId=gateway)
+        ec2.create_route(
+            RouteTableId=second, DestinationCidrBlock="0.0.0.0/0", GatewayId=gateway
+        )
     with refused("RouteAlreadyExists"):
-        ec2.create_route(RouteTableId=second, DestinationCidrBlock="10.0.0.0/16", NatGatewayId="nat-1")
+        ec2.create_route(
+            RouteTableId=second,
+            DestinationCidrBlock="10.0.0.0/16",
+            NatGatewayId="nat-1",
+        )
     with refused("InvalidRoute.NotFound"):
         ec2.delete_route(RouteTableId=second, DestinationCidrBlock="0.0.0.0/0")
     with refused("InvalidParameterValue"):
         ec2.disassociate_route_table(AssociationId=link)
-    replaced = ec2.replace_route_table_association(AssociationId=link, RouteTableId=second)
+    replaced = ec2.replace_route_table_association(
+        AssociationId=link, RouteTableId=second
+    )
     assert main() == (second, replaced["NewAssociationId"])
     ec2.delete_route_table(RouteTableId=first)
     ec2.delete_vpc(VpcId=vpc)
@@ -201,7 +275,9 @@ def test_an_endpoint_keeps_its_subnet_and_group(ec2, vpc):
         ec2.delete_subnet(SubnetId=subnet)
     with refused("DependencyViolation"):
         ec2.delete_security_group(GroupId=group)
-    (failed,) = ec2.delete_vpc_endpoints(VpcEndpointIds=[endpoint, "vpce-0"])["Unsuccessful"]
+    (failed,) = ec2.delete_vpc_endpoints(VpcEndpointIds=[endpoint, "vpce-0"])[
+        "Unsuccessful"
+    ]
     assert failed["ResourceId"] == "vpce-0"
     ec2.delete_subnet(SubnetId=subnet)
 
@@ -211,20 +287,41 @@ def test_key_pairs_are_real(ec2, kind):
     made = ec2.create_key_pair(KeyName="made", KeyType=kind)
     load = keys.load_pem_private_key if kind == "rsa" else keys.load_ssh_private_key
     private = load(made["KeyMaterial"].encode(), None)
-    line = private.public_key().public_bytes(keys.Encoding.OpenSSH, keys.PublicFormat.OpenSSH)
-    der = private.public_key().public_bytes(keys.Encoding.DER, keys.PublicFormat.SubjectPublicKeyInfo)
-    (stored,) = ec2.describe_key_pairs(KeyNames=["made"], IncludePublicKey=True)["KeyPairs"]
+    line = private.public_key().public_bytes(
+        keys.Encoding.OpenSSH, keys.PublicFormat.OpenSSH
+    )
+    der = private.public_key().public_bytes(
+        keys.Encoding.DER, keys.PublicFormat.SubjectPublicKeyInfo
+    )
+    (stored,) = ec2.describe_key_pairs(KeyNames=["made"], IncludePublicKey=True)[
+        "KeyPairs"
+    ]
     assert stored["PublicKey"] == line.decode() + " made\n"
 
     if kind == "rsa":
-        pkcs8 = private.private_bytes(keys.Encoding.DER, keys.PrivateFormat.PKCS8, keys.NoEncryption())
-        created, imported = hashlib.sha1(pkcs8).digest().hex(":"), hashlib.md5(der).digest().hex(":")
+        pkcs8 = private.private_bytes(
+            keys.Encoding.DER, keys.PrivateFormat.PKCS8, keys.NoEncryption()
+        )
+        created, imported = (
+            hashlib.sha1(pkcs8).digest().hex(":"),
+            hashlib.md5(der).digest().hex(":"),
+        )
     else:
-        created = imported = base64.b64encode(hashlib.sha256(base64.b64decode(line.split()[1])).digest()).decode()
+        created = imported = base64.b64encode(
+            hashlib.sha256(base64.b64decode(line.split()[1])).digest()
+        ).decode()
     assert made["KeyFingerprint"] == created
-    rfc4716 = b"---- BEGIN SSH2 PUBLIC KEY ----\nComment: x\n%s\n---- END SSH2 PUBLIC KEY ----\n" % line.split()[1]
+    rfc4716 = (
+        b"---- BEGIN SSH2 PUBLIC KEY ----\nComment: x\n%s\n---- END SSH2 PUBLIC KEY ----\n"
+        % line.split()[1]
+    )
     for i, material in enumerate([line + b" me@host", base64.b64encode(der), rfc4716]):
-        assert ec2.import_key_pair(KeyName=str(i), PublicKeyMaterial=material)["KeyFingerprint"] == imported
+        assert (
+            ec2.import_key_pair(KeyName=str(i), PublicKeyMaterial=material)[
+                "KeyFingerprint"
+            ]
+            == imported
+        )
     with refused("InvalidKeyPair.Duplicate"):
         ec2.import_key_pair(KeyName="made", PublicKeyMaterial=line)
     with refused("InvalidKey.Format"):

@@ -38,7 +38,7 @@ func TestQueryDecodes(t *testing.T) {
 		"Id.member.1=a":                                      {IDs: []string{"a"}},
 		"Id=a":                                               {IDs: []string{"a"}},
 		"Id=":                                                {IDs: []string{}},
-		"Pair.1.Key=a&Pair.2.Key=b&Pair.2.Value=":            {Pairs: []queryPair{{Key: "a"}, {Key: "b", Value: new("")}}},
+		"Pair.1.Key=a&Pair.2.Key=b&Pair.2.Value=": {Pairs: []queryPair{{Key: "a"}, {Key: "b", Value: new("")}}},
 	} {
 		got, err := decodeQuery(t, &Query{}, form)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
