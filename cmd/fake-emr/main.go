@@ -26,6 +26,7 @@ type commands struct {
 	Rules    rulesCommand    `cmd:"" group:"Control a running server:" help:"List or change the rules."`
 	Events   eventsCommand   `cmd:"" group:"Control a running server:" help:"Print events, one EventBridge envelope a line."`
 	Calls    callsCommand    `cmd:"" group:"Control a running server:" help:"Print the call log, one JSON object a line."`
+	Logs     logsCommand     `cmd:"" group:"Control a running server:" help:"Print the output of a step or job run."`
 	Release  releaseCommand  `cmd:"" group:"Control a running server:" help:"Release a held resource."`
 	Finish   finishCommand   `cmd:"" group:"Control a running server:" help:"Make a step or job run succeed now."`
 	Fail     failCommand     `cmd:"" group:"Control a running server:" help:"Make a step or job run fail now."`

@@ -95,8 +95,10 @@ func (x *exchange) withBody(next func()) {
 
 func (x *exchange) serve(op *Operation) {
 	if op == nil {
-		x.fail(apierr.New(http.StatusBadRequest, "UnknownOperationException",
-			"fake-emr does not serve the %s operation %.200q. Check the name against docs/operations.md; --upstream URL hands every service but EMR's to another emulator.", x.service.Title, x.name))
+		refusal := apierr.New(http.StatusBadRequest, "UnknownOperationException",
+			"fake-emr does not serve the %s operation %.200q. Check the name against docs/operations.md; --upstream URL hands every service but EMR's to another emulator.", x.service.Title, x.name)
+		refusal.Foreign = x.service.Partial
+		x.fail(refusal)
 		return
 	}
 	x.name = op.Name

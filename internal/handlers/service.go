@@ -28,6 +28,8 @@ type Service struct {
 	Global bool
 	// Companion services are not EMR's, and give way to an upstream.
 	Companion bool
+	// Partial services have only what EMR needs, and leave their other operations to an upstream.
+	Partial bool
 	// Rate is the limit on all operations together, under --strict.
 	Rate       Rate
 	Operations []Operation

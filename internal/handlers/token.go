@@ -24,12 +24,17 @@ func Replay[T interface {
 	if clientToken == nil {
 		return token, earlier, false, false
 	}
+	token = NewToken(scope, *clientToken, input)
+	earlier, seen = engine.Get[T](c.Tx, token.TokenKey)
+	return token, earlier, seen, seen && earlier.Matches(token)
+}
+
+// NewToken returns a client token within a scope, with the digest of its request.
+func NewToken(scope, clientToken string, input any) lifecycle.Token {
 	hash := fnv.New64a()
 	// An input that was decoded can be encoded. The digest stays below 2^53, as the id salt does.
 	_ = json.MarshalWrite(hash, input, json.Deterministic(true), json.OmitZeroStructFields(true), jsontext.AllowInvalidUTF8(true))
-	token = lifecycle.Token{TokenKey: " " + scope + " " + *clientToken, Digest: hash.Sum64() >> 11}
-	earlier, seen = engine.Get[T](c.Tx, token.TokenKey)
-	return token, earlier, seen, seen && earlier.Matches(token)
+	return lifecycle.Token{TokenKey: " " + scope + " " + clientToken, Digest: hash.Sum64() >> 11}
 }
 
 // AuthToken returns a fresh token in the form of a JWT, and when it expires. Nothing checks it.

@@ -53,11 +53,23 @@ func (s *Session) Enter(e *Env, state, why string) {
 	}
 }
 
-// Stoppable reports whether the session has yet to begin terminating.
-func (s *Session) Stoppable() bool { return s.Ended == 0 && s.State != SessionTerminating }
+// Stop starts to end the session through its owner's enter, unless that has begun.
+func (s *Session) Stop(e *Env, enter func(e *Env, state, why string)) {
+	if s.Ended == 0 && s.State != SessionTerminating {
+		enter(e, SessionTerminating, "Terminated by user request")
+	}
+}
 
-// Next returns the state that is due now, and why, or nothing.
-func (s *Session) Next(e *Env) (state, why string) {
+// Step makes the transition that is due, if one is, through its owner's enter.
+func (s *Session) Step(e *Env, enter func(e *Env, state, why string)) bool {
+	state, why := s.next(e)
+	if state != "" {
+		enter(e, state, why)
+	}
+	return state != ""
+}
+
+func (s *Session) next(e *Env) (state, why string) {
 	after := func(d time.Duration) bool { return e.Reached(s.Since.Add(d)) }
 	switch failure := s.Outcome.Failure(); {
 	case s.Outcome.Holds(s.State):

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,7 +20,9 @@ import (
 	"github.com/fake-emr/fake-emr/internal/engine"
 	"github.com/fake-emr/fake-emr/internal/handlers"
 	"github.com/fake-emr/fake-emr/internal/handlers/admin"
+	"github.com/fake-emr/fake-emr/internal/handlers/cloudcontrol"
 	"github.com/fake-emr/fake-emr/internal/handlers/emr"
+	"github.com/fake-emr/fake-emr/internal/handlers/serverless"
 	"github.com/fake-emr/fake-emr/internal/lifecycle"
 	"github.com/fake-emr/fake-emr/internal/scenario"
 )
@@ -64,7 +67,8 @@ type Server struct {
 func Services() []*handlers.Service { return services() }
 
 var services = sync.OnceValue(func() []*handlers.Service {
-	return append([]*handlers.Service{emr.Service()}, companions()...)
+	clusters, applications := emr.Service(), serverless.Service()
+	return slices.Concat([]*handlers.Service{clusters, applications}, cloudcontrol.Services(clusters, applications), companions())
 })
 
 // ParseRules reads a rules document.

@@ -24,6 +24,8 @@ import (
 type API struct {
 	AWS     *handlers.Router
 	Version string
+	// Logs has the output of work that really ran. It is nil if none does.
+	Logs LogSource
 
 	once      sync.Once
 	routes    *mux.Router
@@ -53,6 +55,7 @@ func (a *API) route() {
 	a.handle("rules", a.rules, http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete)
 	a.handle("events", a.events, http.MethodGet)
 	a.handle("calls", a.calls, http.MethodGet)
+	a.handle("resources/{id}/logs", a.logs, http.MethodGet)
 	a.routeActions()
 	a.routes.NotFoundHandler = a.serve(func(r *request) (any, error) {
 		return nil, control.Errorf(http.StatusNotFound, "the control API has no %s; see docs/control-api.md", r.URL.Path)

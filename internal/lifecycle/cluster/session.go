@@ -58,20 +58,10 @@ func (s *Session) enter(e *lifecycle.Env, state, why string) {
 }
 
 // Advance implements lifecycle.Machine.
-func (s *Session) Advance(e *lifecycle.Env) bool {
-	state, why := s.Next(e)
-	if state != "" {
-		s.enter(e, state, why)
-	}
-	return state != ""
-}
+func (s *Session) Advance(e *lifecycle.Env) bool { return s.Step(e, s.enter) }
 
 // Terminate starts to end the session, unless that has begun.
-func (s *Session) Terminate(e *lifecycle.Env) {
-	if s.Stoppable() {
-		s.enter(e, lifecycle.SessionTerminating, "Terminated by user request")
-	}
-}
+func (s *Session) Terminate(e *lifecycle.Env) { s.Stop(e, s.enter) }
 
 func (s *Session) evict(e *lifecycle.Env) {
 	s.enter(e, lifecycle.SessionTerminated, "The cluster terminated.")
