@@ -31,7 +31,13 @@ type ledger struct {
 	Now    lifecycle.Time
 }
 
-func (tx *Tx) ledger() ledger { return ledger{IDs: tx.IDs, Offset: tx.offset, Paused: tx.Paused} }
+// ledger returns what must be stored when it changes: a running clock's offset, or a paused one's time.
+func (tx *Tx) ledger() ledger {
+	if tx.Paused {
+		return ledger{IDs: tx.IDs, Paused: true, Now: tx.Now}
+	}
+	return ledger{IDs: tx.IDs, Offset: tx.offset}
+}
 
 // rowFormat leaves out zero members, which keeps nil apart from empty.
 var rowFormat = json.JoinOptions(
@@ -61,7 +67,6 @@ func (tx *Tx) persist() {
 		return
 	}
 	batch := state.Batch{Account: tx.Account, Wipe: tx.wiped}
-	// A paused clock moves its offset with its Now, so this sees every change to either.
 	if current := tx.ledger(); current != tx.stored || tx.wiped {
 		tx.stored = current
 		batch.Rows = append(batch.Rows, tx.ledgerRow())

@@ -23,7 +23,7 @@ type Tx struct {
 	indexed int                  // how many of Touched the tables have seen
 	dirty   []lifecycle.Resource // settled, and not yet queued for the store
 	wiped   bool                 // the stored rows are to be dropped first
-	stored  ledger               // as last queued, without its Now
+	stored  ledger               // as last queued
 	ticket  state.Ticket
 
 	alarm    *time.Timer

@@ -128,9 +128,6 @@ func (x *exchange) run(op *Operation) (body []byte, err error) {
 	if err := x.throttle(op, region); err != nil {
 		return nil, err
 	}
-	if x.service.Global {
-		region = ""
-	}
 	apply := func(tx *engine.Tx) error {
 		if err := x.injectFault(tx, input); err != nil {
 			return err

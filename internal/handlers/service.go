@@ -24,8 +24,6 @@ type Service struct {
 	Version string
 	// Model, if set, checks every input.
 	Model *wire.Model
-	// Global services keep their resources outside any region.
-	Global bool
 	// Companion services are not EMR's, and give way to an upstream.
 	Companion bool
 	// Partial services have only what EMR needs, and leave their other operations to an upstream.
