@@ -22,6 +22,7 @@ type commands struct {
 	Env    envCommand    `cmd:"" help:"Print the environment that points AWS clients at a running server."`
 	Health healthCommand `cmd:"" help:"Exit 0 if the server answers."`
 
+	Status   statusCommand   `cmd:"" group:"Control a running server:" help:"List clusters and applications, and why each is in its state."`
 	Clock    clockCommand    `cmd:"" group:"Control a running server:" help:"Show, pause or move simulated time."`
 	Rules    rulesCommand    `cmd:"" group:"Control a running server:" help:"List or change the rules."`
 	Events   eventsCommand   `cmd:"" group:"Control a running server:" help:"Print events, one EventBridge envelope a line."`

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gorilla/mux"
 
+	"github.com/fake-emr/fake-emr/internal/console"
 	"github.com/fake-emr/fake-emr/internal/control"
 	"github.com/fake-emr/fake-emr/internal/document"
 	"github.com/fake-emr/fake-emr/internal/engine"
@@ -57,6 +58,9 @@ func (a *API) route() {
 	a.handle("calls", a.calls, http.MethodGet)
 	a.handle("resources/{id}/logs", a.logs, http.MethodGet)
 	a.routeActions()
+	a.routeViews()
+	a.routes.HandleFunc(control.Prefix, console.Serve).Methods(http.MethodGet, http.MethodHead)
+	a.routes.HandleFunc(control.Prefix+"console/{file}", console.Serve).Methods(http.MethodGet, http.MethodHead)
 	a.routes.NotFoundHandler = a.serve(func(r *request) (any, error) {
 		return nil, control.Errorf(http.StatusNotFound, "the control API has no %s; see docs/control-api.md", r.URL.Path)
 	})
