@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"reflect"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/fake-emr/fake-emr/internal/apierr"
@@ -20,9 +21,8 @@ import (
 const (
 	// MaxBody is the largest AWS request. AWS's own largest, 256 steps of 10,240 characters, is a third of it.
 	MaxBody = 8 << 20
-	// Bodies past largeBody share largeBudget bytes between them, and wait their turn for it.
-	largeBody   = 64 << 10
-	largeBudget = 4 * MaxBody
+	// Only so many bodies past largeBody are held at once, which caps the memory that they take.
+	largeBody, largeAtOnce = 64 << 10, 4
 )
 
 // exchange is one request on its way to a reply.
@@ -37,6 +37,8 @@ type exchange struct {
 	name    string   // of the operation, as the client gave it
 	request wire.Request
 	call    Call
+	// makeRoom, if set, gives up the request's place among the large bodies.
+	makeRoom func()
 
 	fault     *scenario.Rule
 	faultName string
@@ -65,18 +67,17 @@ func (rt *Router) Explain(w http.ResponseWriter, r *http.Request, refusal *apier
 // withBody reads the body, within its limits, and goes on.
 func (x *exchange) withBody(next func()) {
 	size := x.r.ContentLength
+	if size > largeBody && size <= MaxBody || size < 0 {
+		x.largeBodies <- struct{}{}
+		x.makeRoom = sync.OnceFunc(func() { <-x.largeBodies })
+		defer x.makeRoom()
+	}
 	var err error
 	switch {
 	case size > MaxBody:
 		err = &http.MaxBytesError{}
-	case size > largeBody || size < 0:
-		if size < 0 {
-			size = MaxBody
-		}
-		if err = x.largeBytes.Acquire(x.r.Context(), size); err == nil {
-			defer x.largeBytes.Release(size)
-			x.request.Body, err = io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, MaxBody))
-		}
+	case size < 0:
+		x.request.Body, err = io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, MaxBody))
 	case size > 0:
 		x.request.Body = make([]byte, size)
 		_, err = io.ReadFull(x.r.Body, x.request.Body)

@@ -52,6 +52,9 @@ func nameOf(input any) string {
 
 // delay waits out a rule's latency. The request goes ahead even if its client gives up, as it would on AWS.
 func (x *exchange) delay() {
+	if x.makeRoom != nil { // or it would delay requests that the rule does not match
+		x.makeRoom()
+	}
 	latency := time.Duration(x.fault.Latency)
 	_ = http.NewResponseController(x.w).SetWriteDeadline(time.Now().Add(latency + time.Minute)) // not every writer has one
 	timer := time.NewTimer(latency)

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"github.com/gorilla/mux"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/fake-emr/fake-emr/internal/apierr"
 	"github.com/fake-emr/fake-emr/internal/engine"
@@ -32,10 +31,10 @@ type Config struct {
 // Router finds the operation that an AWS request asks for, and serves it.
 type Router struct {
 	Config
-	mux        *mux.Router
-	largeBytes *semaphore.Weighted
-	requests   atomic.Uint64
-	traffic    sync.Map // account to *traffic
+	mux         *mux.Router
+	largeBodies chan struct{}
+	requests    atomic.Uint64
+	traffic     sync.Map // account to *traffic
 }
 
 // endpoint is a route's handler. The router calls it directly, which spares mux's two copies of the request.
@@ -45,7 +44,7 @@ func (endpoint) ServeHTTP(http.ResponseWriter, *http.Request) {}
 
 // NewRouter returns a Router.
 func NewRouter(config Config) *Router {
-	rt := &Router{Config: config, mux: mux.NewRouter().UseEncodedPath(), largeBytes: semaphore.NewWeighted(largeBudget)}
+	rt := &Router{Config: config, mux: mux.NewRouter().UseEncodedPath(), largeBodies: make(chan struct{}, largeAtOnce)}
 	rt.requests.Store(rand.Uint64())
 	var query []*Service
 	for _, s := range config.Services {

@@ -124,3 +124,14 @@ func Tool(t testing.TB, name string) string {
 	}
 	return path
 }
+
+// Memory returns a size in bytes, such as VmRSS, from a Linux process's status.
+func Memory(pid int, name string) (bytes int64, err error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(string(status), name+":")
+	_, err = fmt.Sscan(rest, &bytes)
+	return bytes << 10, err
+}

@@ -135,7 +135,14 @@ func (c *checker) fail(s *Shape, v reflect.Value, rule string) {
 	container := v.Kind() == reflect.Slice || v.Kind() == reflect.Map
 	found := violation{rule: rule, hidden: s.Sensitive || container}
 	if !found.hidden {
-		found.value = fmt.Sprintf("'%.*s'", maxQuoted, fmt.Sprint(v.Interface()))
+		found.value = quote(v)
 	}
 	c.found = append(c.found, found)
+}
+
+func quote(v reflect.Value) string {
+	if v.Kind() == reflect.String {
+		return fmt.Sprintf("'%.*s'", maxQuoted, v.String())
+	}
+	return fmt.Sprintf("'%v'", v)
 }

@@ -1,13 +1,13 @@
 package admin
 
 import (
-	"bytes"
 	"errors"
 	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/fake-emr/fake-emr/internal/document"
 	"github.com/fake-emr/fake-emr/internal/engine"
 )
 
@@ -35,7 +35,7 @@ func (a *API) importSnapshot(r *request) (any, error) {
 		return nil, err
 	}
 	var snapshot engine.Snapshot
-	if err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &snapshot); err != nil {
+	if err := json.Unmarshal(document.Text(body), &snapshot); err != nil {
 		return nil, badRequest("this is not a fake-emr snapshot: %v", err)
 	}
 	if err = r.engine.Import(r.account, &snapshot); errors.Is(err, engine.ErrBadSnapshot) {
