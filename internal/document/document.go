@@ -14,6 +14,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -69,8 +71,9 @@ func parse(data []byte) (*yaml.Node, error) {
 	if len(data) > MaxSize || bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
 		return nil, fmt.Errorf("too large: the limits are 1 MiB and %d brackets", maxBrackets)
 	}
+	data = Text(data)
 	// YAML covers JSON but for comments and surrogate escapes. Removing those keeps the line numbers.
-	if value, err := hujson.Parse(bytes.Clone(bytes.TrimPrefix(data, []byte("\ufeff")))); err == nil {
+	if value, err := hujson.Parse(bytes.Clone(data)); err == nil {
 		value.Standardize()
 		for v := range value.All() {
 			if text, ok := v.Value.(hujson.Literal); ok && text.Kind() == '"' {
@@ -91,6 +94,12 @@ func parse(data []byte) (*yaml.Node, error) {
 		return nil, fmt.Errorf("line %d: a second YAML document starts here; use only one", extra.Line)
 	}
 	return &root, nil
+}
+
+// Text returns a file's contents as plain UTF-8. PowerShell's > writes UTF-16, and Notepad a byte order mark.
+func Text(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	return text
 }
 
 func yamlError(err error) error {
