@@ -90,7 +90,10 @@ func (x *exchange) record(status int, refusal *apierr.Error) {
 	t.calls.Push(record)
 	t.mu.Unlock()
 	if x.Log != nil {
-		_, _ = x.Log.Write(record.appendLine(make([]byte, 0, 128), x.Account)) // a broken log must not fail requests
+		line, _ := buffers.Get().(*[]byte)
+		*line = record.appendLine((*line)[:0], x.Account)
+		_, _ = x.Log.Write(*line) // a broken log must not fail requests
+		buffers.Put(line)
 	}
 }
 

@@ -103,16 +103,26 @@ func (x *exchange) serve(op *Operation) {
 		return
 	}
 	x.name = op.Name
-	body, err := x.run(op)
+	buffer, _ := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	body, err := x.run(op, *buffer)
 	if err != nil {
 		x.fail(err)
 		return
 	}
+	if cap(body) <= maxPooled {
+		*buffer = body
+	}
 	x.reply(http.StatusOK, body, nil)
 }
 
+const maxPooled = 256 << 10
+
+// buffers holds room for replies and log lines.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // run decodes and checks the input, applies it under the account's lock, and returns once any change is durable.
-func (x *exchange) run(op *Operation) (body []byte, err error) {
+func (x *exchange) run(op *Operation, buffer []byte) (body []byte, err error) {
 	region, ok := Region(x.Region)
 	if !ok {
 		return nil, apierr.New(http.StatusBadRequest, "InvalidSignatureException", "Credential should be scoped to a valid region.")
@@ -136,7 +146,7 @@ func (x *exchange) run(op *Operation) (body []byte, err error) {
 		x.call.Tx = tx
 		output, err := op.run(&x.call, input)
 		if err == nil {
-			body, err = x.service.Protocol.Encode(wire.Reply{Operation: op.Name, RequestID: x.call.RequestID}, output)
+			body, err = x.service.Protocol.Encode(wire.Reply{Operation: op.Name, RequestID: x.call.RequestID, Buffer: buffer}, output)
 		}
 		return err
 	}

@@ -119,6 +119,8 @@ func compile(pattern string) func(string) bool {
 		return nil
 	case pattern == `.*\S.*`: // on text of up to 100 KB; whether AWS refuses line breaks in it is unknown
 		return func(s string) bool { return s == "" || strings.TrimSpace(s) != "" }
+	case pattern == `[0-9a-z]+`: // on the ids in nearly every Serverless request
+		return func(s string) bool { return s != "" && strings.Trim(s, "0123456789abcdefghijklmnopqrstuvwxyz") == "" }
 	}
 	escapes := regexp.MustCompile(`\\u([0-9A-Fa-f]{4})`)
 	return regexp.MustCompile(`^(?:` + escapes.ReplaceAllString(pattern, `\x{$1}`) + `)$`).MatchString

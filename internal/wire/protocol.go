@@ -19,6 +19,8 @@ type Request struct {
 // Reply is what a protocol needs, besides the output or error, to encode an answer.
 type Reply struct {
 	Operation, RequestID string
+	// Buffer is spare room that an encoded body may use.
+	Buffer []byte
 }
 
 // Protocol is one of AWS's wire formats.
