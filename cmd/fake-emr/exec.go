@@ -34,7 +34,7 @@ func (c *execCommand) Run() (err error) {
 	log := newLog(os.Stderr)
 	defer log.flush()
 	options.Log, options.LogRequests = log, c.Verbose
-	running, err := start("127.0.0.1:0", options)
+	running, err := start("127.0.0.1:0", options, &c.Flags.Spark)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,8 @@ func (c *execCommand) Run() (err error) {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(overriding(), name)
 	})
-	child.Env = append(child.Env, clientEnvironment(running.url, "", "")...)
+	child.Env = append(child.Env, clientEnvironment(running.url, "", options.SecretKey)...)
+	child.Env = append(child.Env, "FAKE_EMR_SECRET_KEY="+options.SecretKey)
 	return supervise(child)
 }
 

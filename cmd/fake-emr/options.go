@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -23,10 +24,17 @@ type serverFlags struct {
 	Upstream  string   `placeholder:"URL" help:"Forward requests for other AWS services here. It is also where s3:// is read and written."`
 	Webhook   string   `placeholder:"URL" help:"Post every event here."`
 	AllowHost []string `placeholder:"NAME" help:"A host name, besides localhost, under which a browser may open the console."`
+	SecretKey string   `placeholder:"KEY" help:"Serve only requests that are signed with this secret access key."`
+
+	Spark sparkFlags `embed:""`
 }
 
 func (f *serverFlags) options() (options server.Options, err error) {
 	options = server.Options{Timing: f.Timing, Strict: f.Strict, Seed: uint64(rand.Uint32()), AllowHosts: f.AllowHost, Version: versionText()}
+	options.SecretKey = f.SecretKey
+	if strings.ContainsFunc(f.SecretKey, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return options, errors.New("--secret-key must be printable ASCII without spaces, since it is sent in a header")
+	}
 	if f.Seed != nil {
 		options.Seed = *f.Seed
 	}

@@ -51,13 +51,17 @@ func (c *serveCommand) Run() error {
 
 	stopped, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer cancel()
-	running, err := start(c.Listen, options)
+	running, err := start(c.Listen, options, &c.Flags.Spark)
 	if err != nil {
 		return err
 	}
+	credentials, secret := "any credentials", "test"
+	if options.SecretKey != "" {
+		credentials, secret = "the secret key", `"$FAKE_EMR_SECRET_KEY"`
+	}
 	fmt.Printf("fake-emr is listening on %s\nState is kept %s. Timing is %s, and the seed is %d.\nThe console is at %s%s\n"+
-		"Point a client at it with any credentials:\n  export AWS_ENDPOINT_URL=%[1]s AWS_REGION=us-east-1 AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test\n",
-		running.url, where, options.Timing, options.Seed, running.url, control.Prefix)
+		"Point a client at it with %s:\n  export AWS_ENDPOINT_URL=%[1]s AWS_REGION=us-east-1 AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=%[8]s\n",
+		running.url, where, options.Timing, options.Seed, running.url, control.Prefix, credentials, secret)
 	select {
 	case <-stopped.Done():
 	case err = <-running.ended:
@@ -73,10 +77,13 @@ type runningServer struct {
 }
 
 // start binds the port before it opens the store, so that a taken port leaves no folder behind.
-func start(address string, options server.Options) (*runningServer, error) {
+func start(address string, options server.Options, spark *sparkFlags) (*runningServer, error) {
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen HOST:PORT", err)
+	}
+	if err := spark.attach(&options, listener.Addr()); err != nil {
+		return nil, errors.Join(err, listener.Close())
 	}
 	s, err := server.New(options)
 	if err != nil {

@@ -31,6 +31,8 @@ type Job struct {
 	Serverless      bool
 	Attempt         int
 	Real            bool
+	// Run is Work.Run, or zero for an earlier attempt.
+	Run uint32
 	// Kill asks for SIGKILL at once; otherwise SIGTERM comes first, and SIGKILL after Grace.
 	Kill  bool
 	Grace time.Duration
@@ -56,8 +58,17 @@ type Job struct {
 // Report tells the outside world about a change in a worker's phase.
 func (e *Env) Report(w Worker) {
 	if e.WantJobs {
-		e.Jobs = append(e.Jobs, w.Job(e))
+		e.Jobs = append(e.Jobs, JobOf(e, w))
 	}
+}
+
+// JobOf describes a worker's current attempt.
+func JobOf(e *Env, w Worker) Job {
+	job := w.Job(e)
+	if work, ok := w.(interface{ run() uint32 }); ok {
+		job.Run = work.run()
+	}
+	return job
 }
 
 // SetPhase derives the phase from the job's times.

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"path"
 	"strconv"
 	"strings"
@@ -32,6 +33,8 @@ type Work struct {
 	Real bool
 	// Read work was looked at, which under instant timing finishes it.
 	Read bool
+	// Run tells this start of real work from every other, since ids and times repeat after a reset or an import.
+	Run uint32 `json:",omitzero"`
 	// Result is set once the end is known.
 	Result *Result
 }
@@ -42,7 +45,13 @@ func NewWork(e *Env, outcome *scenario.Outcome, isSpark bool) Work {
 }
 
 // Begin is called as the work starts to run. The server may have been restarted without Spark since it was submitted.
-func (w *Work) Begin(e *Env) { w.Real = w.Real && e.Spark }
+func (w *Work) Begin(e *Env) {
+	if w.Real = w.Real && e.Spark; w.Real {
+		w.Run = rand.Uint32() | 1
+	}
+}
+
+func (w *Work) run() uint32 { return w.Run }
 
 // Orphaned is the result of real work whose process went with the server. It is not run again,
 // since it may have written half of its output.

@@ -43,6 +43,11 @@ type Options struct {
 	Webhook *url.URL
 	// AllowHosts are further names under which a browser may open the console.
 	AllowHosts []string
+	// SecretKey, if set, must be proved by every request but the health check.
+	SecretKey string
+	// Runner, if set, is told of all work. With Spark, it really runs what is Spark's.
+	Runner Runner
+	Spark  bool
 	// Log gets a line for each background failure and, with LogRequests, for each request.
 	Log         io.Writer
 	LogRequests bool
@@ -57,6 +62,7 @@ type Server struct {
 	admin   *admin.API
 	log     *log.Logger
 	webhook *webhook // nil without one
+	guard   *guard   // nil without a secret key
 
 	http        *http.Server
 	stop        context.CancelFunc
@@ -93,7 +99,8 @@ func New(options Options) (*Server, error) {
 	for _, service := range Services() {
 		engineOptions.Kinds = append(engineOptions.Kinds, service.Kinds...)
 	}
-	if options.Webhook != nil {
+	engineOptions.Spark, engineOptions.WantJobs = options.Spark, options.Runner != nil
+	if options.Webhook != nil || options.Runner != nil {
 		engineOptions.Observe = s.observe
 	}
 	if s.engine, err = engine.Open(engineOptions); err != nil {
@@ -101,6 +108,9 @@ func New(options Options) (*Server, error) {
 	}
 	if options.Webhook != nil {
 		s.webhook = newWebhook(options.Webhook, s.log)
+	}
+	if options.Runner != nil {
+		options.Runner.Start(s.finish, s.log)
 	}
 	s.wire()
 	if err := s.engine.Start(); err != nil {
@@ -118,7 +128,10 @@ func (s *Server) wire() {
 		config.Upstream = s.proxy(s.options.Upstream)
 	}
 	s.aws = handlers.NewRouter(config)
-	s.admin = &admin.API{AWS: s.aws, Version: s.options.Version}
+	s.admin = &admin.API{AWS: s.aws, Version: s.options.Version, Logs: s.options.Runner}
+	if s.options.SecretKey != "" {
+		s.guard = newGuard(s.options.SecretKey, s.aws)
+	}
 
 	var running context.Context
 	running, s.stop = context.WithCancel(context.Background())
@@ -140,11 +153,15 @@ func (s *Server) observe(effects engine.Effects) {
 	if s.webhook != nil {
 		s.webhook.post(effects.Events)
 	}
+	if s.options.Runner != nil {
+		s.options.Runner.Observe(effects)
+	}
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !s.admitBrowser(w, r):
+	case s.guard != nil && !s.guard.admit(w, r):
 	case strings.HasPrefix(r.URL.Path, control.Prefix):
 		s.admin.ServeHTTP(w, r)
 	default:
@@ -183,6 +200,9 @@ func (s *Server) Close(grace time.Duration) error {
 	}
 	s.connections.Wait()
 	err := s.engine.Close()
+	if s.options.Runner != nil {
+		err = errors.Join(err, s.options.Runner.Close())
+	}
 	if s.webhook != nil {
 		s.webhook.close()
 	}
