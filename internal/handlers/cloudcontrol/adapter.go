@@ -23,7 +23,7 @@ type resourceType interface {
 	read(c *call, identifier string) (properties string, err error)
 	update(c *call, identifier, patch string) error
 	remove(c *call, identifier string) error
-	list(c *call, token *string) (identifiers []string, next *string, err error)
+	list(c *call, in *listInput) (identifiers []string, next *string, err error)
 	schema(name string) map[string]any
 }
 
@@ -58,7 +58,7 @@ type adapter[M any] struct {
 	Delete func(*call, *M) error
 	// Update and List are nil for a type that lacks them.
 	Update func(c *call, before, after *M) error
-	List   func(c *call, token *string) (identifiers []string, next *string, err error)
+	List   func(c *call, in *listInput) (identifiers []string, next *string, err error)
 }
 
 func marked(t reflect.Type, mark string) (fields []reflect.StructField) {
@@ -200,11 +200,15 @@ func (a adapter[M]) remove(c *call, identifier string) error {
 	return failureOf(a.Delete(c, model))
 }
 
-func (a adapter[M]) list(c *call, token *string) ([]string, *string, error) {
+func (a adapter[M]) list(c *call, in *listInput) ([]string, *string, error) {
 	if a.List == nil {
 		return nil, nil, refusal("UnsupportedActionException", "This resource type does not support the LIST action.")
 	}
-	return a.List(c, token)
+	identifiers, next, err := a.List(c, in)
+	if err != nil { // a token is all that the API is given that it could refuse
+		return nil, nil, refusal("InvalidRequestException", "The NextToken is not valid.")
+	}
+	return identifiers, next, nil
 }
 
 // copyFields returns a T with every field that from, a pointer to a struct, has under the same name and type.

@@ -26,12 +26,12 @@ type applicationModel struct {
 	MaximumCapacity             *types.MaximumAllowedResources
 	MonitoringConfiguration     *monitoringConfiguration
 	ImageConfiguration          *types.ImageConfigurationInput
-	IdentityCenterConfiguration *types.IdentityCenterConfigurationInput       `json:",omitempty"`
-	InteractiveConfiguration    *types.InteractiveConfiguration               `json:",omitempty"`
-	NetworkConfiguration        *types.NetworkConfiguration                   `json:",omitempty"`
-	RuntimeConfiguration        []types.Configuration                         `json:",omitempty"`
-	SchedulerConfiguration      *types.SchedulerConfiguration                 `json:",omitempty"`
-	WorkerTypeSpecifications    map[string]types.WorkerTypeSpecificationInput `json:",omitempty"`
+	IdentityCenterConfiguration *types.IdentityCenterConfigurationInput
+	InteractiveConfiguration    *types.InteractiveConfiguration
+	NetworkConfiguration        *types.NetworkConfiguration
+	RuntimeConfiguration        []types.Configuration
+	SchedulerConfiguration      *types.SchedulerConfiguration
+	WorkerTypeSpecifications    map[string]types.WorkerTypeSpecificationInput
 	Tags                        []tagPair
 }
 
@@ -74,7 +74,7 @@ func (m *applicationModel) toAPI() *api.CreateApplicationInput {
 }
 
 func (m *applicationModel) remember(c *call, id string) {
-	lists := map[string][]string{"Tags": keysOf(m.Tags), "InitialCapacity": keysOf(m.InitialCapacity), "Type": {*m.Type}}
+	lists := map[string][]string{"Tags": keysOf(m.Tags), "InitialCapacity": keysOf(m.InitialCapacity), "Type": {*m.Type}, "Empty": emptyProperties(m)}
 	if monitoring := m.MonitoringConfiguration; monitoring != nil && monitoring.CloudWatchLoggingConfiguration != nil {
 		lists["LogTypeMap"] = keysOf(monitoring.CloudWatchLoggingConfiguration.LogTypeMap)
 	}
@@ -122,6 +122,7 @@ func (s applications) read(c *call, id string) (*applicationModel, error) {
 	for kind, spec := range a.WorkerTypeSpecifications {
 		m.WorkerTypeSpecifications[kind] = types.WorkerTypeSpecificationInput{ImageConfiguration: imageInput(spec.ImageConfiguration)}
 	}
+	keepEmpty(m, order["Empty"])
 	return m, nil
 }
 
@@ -136,16 +137,14 @@ func (s applications) update(c *call, before, after *applicationModel) error {
 	for f, value := range reflect.ValueOf(in).Elem().Fields() {
 		switch was := field(old, f); {
 		case !value.CanSet():
-		case same(was.Interface(), value.Interface()) || value.Kind() == reflect.Map && was.Len()+value.Len() == 0:
+		case same(was.Interface(), value.Interface()) || isEmpty(was) && isEmpty(value):
 			value.SetZero()
-		case !value.IsZero():
-		case value.Kind() == reflect.Slice:
-			value.Set(reflect.MakeSlice(f.Type, 0, 0))
-		case value.Kind() == reflect.Map:
-			value.Set(reflect.MakeMap(f.Type))
-		default:
-			value.Set(reflect.New(f.Type.Elem()))
+		case value.IsZero():
+			setEmpty(value)
 		}
+	}
+	if in.SchedulerConfiguration != nil && s.started(c, before.ApplicationId) {
+		in.SchedulerConfiguration = schedulerChange(old.SchedulerConfiguration, *in.SchedulerConfiguration)
 	}
 	tags := tagger{
 		add: func(tags map[string]string) error {
@@ -168,12 +167,29 @@ func (s applications) update(c *call, before, after *applicationModel) error {
 	return err
 }
 
+func (s applications) started(c *call, id *string) bool {
+	out, err := handlers.Invoke[api.GetApplicationOutput](c, s.service, &api.GetApplicationInput{ApplicationId: id})
+	return err == nil && out.Application.State == types.ApplicationStateStarted
+}
+
+// schedulerChange names the queue timeout only if that changes, since a started application refuses a request that does.
+func schedulerChange(old *types.SchedulerConfiguration, next types.SchedulerConfiguration) *types.SchedulerConfiguration {
+	was := cmp.Or(old, &types.SchedulerConfiguration{}).QueueTimeoutMinutes
+	if same(was, next.QueueTimeoutMinutes) {
+		next.QueueTimeoutMinutes = nil
+	} else {
+		next.QueueTimeoutMinutes = cmp.Or(next.QueueTimeoutMinutes, was)
+	}
+	return &next
+}
+
 func (s applications) remove(c *call, m *applicationModel) error {
 	return errorOf(handlers.Invoke[api.DeleteApplicationOutput](c, s.service, &api.DeleteApplicationInput{ApplicationId: m.ApplicationId}))
 }
 
-func (s applications) list(c *call, token *string) ([]string, *string, error) {
-	out, err := handlers.Invoke[api.ListApplicationsOutput](c, s.service, &api.ListApplicationsInput{NextToken: token})
+func (s applications) list(c *call, in *listInput) ([]string, *string, error) {
+	size := min(cmp.Or(aws.ToInt32(in.MaxResults), 50), 50)
+	out, err := handlers.Invoke[api.ListApplicationsOutput](c, s.service, &api.ListApplicationsInput{NextToken: in.NextToken, MaxResults: &size})
 	if err != nil {
 		return nil, nil, err
 	}

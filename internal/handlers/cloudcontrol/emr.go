@@ -55,8 +55,8 @@ func (s securityConfigurations) remove(c *call, m *securityConfigurationModel) e
 	return errorOf(handlers.Invoke[emr.DeleteSecurityConfigurationOutput](c, s.service, &emr.DeleteSecurityConfigurationInput{Name: m.Name}))
 }
 
-func (s securityConfigurations) list(c *call, token *string) ([]string, *string, error) {
-	out, err := handlers.Invoke[emr.ListSecurityConfigurationsOutput](c, s.service, &emr.ListSecurityConfigurationsInput{Marker: token})
+func (s securityConfigurations) list(c *call, in *listInput) ([]string, *string, error) {
+	out, err := handlers.Invoke[emr.ListSecurityConfigurationsOutput](c, s.service, &emr.ListSecurityConfigurationsInput{Marker: in.NextToken})
 	if err != nil {
 		return nil, nil, err
 	}

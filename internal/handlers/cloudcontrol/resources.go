@@ -1,12 +1,9 @@
 package cloudcontrol
 
 import (
-	"cmp"
 	"errors"
-	"strconv"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudcontrol"
 	"github.com/aws/aws-sdk-go-v2/service/cloudcontrol/types"
 	"github.com/go-json-experiment/json"
@@ -96,31 +93,17 @@ func (r registry) getResource(c *call, in *cloudcontrol.GetResourceInput) (*clou
 	return &cloudcontrol.GetResourceOutput{TypeName: in.TypeName, ResourceDescription: &types.ResourceDescription{Identifier: &id, Properties: &properties}}, nil
 }
 
-// listResources pages within the pages of the API behind it: a token is a count to skip, and that API's own token.
+// listResources has the pages of the API behind it, whose tokens hold their place as resources come and go.
 func (r registry) listResources(c *call, in *cloudcontrol.ListResourcesInput) (*cloudcontrol.ListResourcesOutput, error) {
 	t, err := r.find(*in.TypeName)
 	if err != nil {
 		return nil, err
 	}
-	badToken := refusal("InvalidRequestException", "The NextToken is not valid.")
-	count, inner, _ := strings.Cut(cmp.Or(aws.ToString(in.NextToken), "0"), "/")
-	skip, err := strconv.Atoi(count)
-	if err != nil || skip < 0 {
-		return nil, badToken
-	}
-	ids, next, err := t.list(c, handlers.Text(inner))
-	if err != nil && inner != "" {
-		return nil, badToken
-	} else if err != nil {
+	ids, next, err := t.list(c, in)
+	if err != nil {
 		return nil, err
 	}
-	ids = ids[min(skip, len(ids)):]
-	out := &cloudcontrol.ListResourcesOutput{TypeName: in.TypeName}
-	if limit := int(aws.ToInt32(in.MaxResults)); limit > 0 && len(ids) > limit {
-		ids, out.NextToken = ids[:limit], new(strconv.Itoa(skip+limit)+"/"+inner)
-	} else if next != nil {
-		out.NextToken = new("0/" + *next)
-	}
+	out := &cloudcontrol.ListResourcesOutput{TypeName: in.TypeName, NextToken: next}
 	out.ResourceDescriptions = handlers.Map(ids, func(id string) types.ResourceDescription {
 		properties, _ := t.read(c, id) // it has just been listed
 		return types.ResourceDescription{Identifier: &id, Properties: &properties}

@@ -6,13 +6,18 @@ package cloudcontrol
 import (
 	"net/http"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudcontrol"
+
 	"github.com/fake-emr/fake-emr/internal/apierr"
 	"github.com/fake-emr/fake-emr/internal/handlers"
 	"github.com/fake-emr/fake-emr/internal/lifecycle"
 	"github.com/fake-emr/fake-emr/internal/wire"
 )
 
-type call = handlers.Call
+type (
+	call      = handlers.Call
+	listInput = cloudcontrol.ListResourcesInput
+)
 
 // registry is the resource types, by name.
 type registry map[string]resourceType

@@ -18,7 +18,7 @@ type studioModel struct {
 
 	Name, DefaultS3Location *string  `cc:"required"`
 	SubnetIds               []string `cc:"required"`
-	Description             *string  `json:",omitempty"`
+	Description             *string
 	Tags                    []tagPair
 
 	AuthMode                                                            types.AuthMode `cc:"required,createOnly"`
@@ -46,7 +46,7 @@ func (s studios) create(c *call, m *studioModel) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	setOrder(c, *out.StudioId, map[string][]string{"Tags": keysOf(m.Tags)})
+	setOrder(c, *out.StudioId, map[string][]string{"Tags": keysOf(m.Tags), "Empty": emptyProperties(m)})
 	return *out.StudioId, nil
 }
 
@@ -59,7 +59,9 @@ func (s studios) read(c *call, id string) (*studioModel, error) {
 	for _, tag := range out.Studio.Tags {
 		tags[*tag.Key] = tag.Value
 	}
-	m.Arn, m.Tags = out.Studio.StudioArn, toPairs(tags, orderOf(c, id)["Tags"])
+	order := orderOf(c, id)
+	m.Arn, m.Tags = out.Studio.StudioArn, toPairs(tags, order["Tags"])
+	keepEmpty(m, order["Empty"])
 	return m, nil
 }
 
@@ -79,7 +81,7 @@ func (s studios) update(c *call, before, after *studioModel) error {
 	}
 	err := tags.around(before.Tags, after.Tags, func() error { return errorOf(handlers.Invoke[emr.UpdateStudioOutput](c, s.service, in)) })
 	if err == nil {
-		setOrder(c, *before.StudioId, map[string][]string{"Tags": keysOf(after.Tags)})
+		setOrder(c, *before.StudioId, map[string][]string{"Tags": keysOf(after.Tags), "Empty": emptyProperties(after)})
 	}
 	return err
 }
@@ -88,8 +90,8 @@ func (s studios) remove(c *call, m *studioModel) error {
 	return errorOf(handlers.Invoke[emr.DeleteStudioOutput](c, s.service, &emr.DeleteStudioInput{StudioId: m.StudioId}))
 }
 
-func (s studios) list(c *call, token *string) ([]string, *string, error) {
-	out, err := handlers.Invoke[emr.ListStudiosOutput](c, s.service, &emr.ListStudiosInput{Marker: token})
+func (s studios) list(c *call, in *listInput) ([]string, *string, error) {
+	out, err := handlers.Invoke[emr.ListStudiosOutput](c, s.service, &emr.ListStudiosInput{Marker: in.NextToken})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -139,8 +141,8 @@ func (s mappings) read(c *call, identifier string) (*mappingModel, error) {
 }
 
 // list leaves out mappings that were made by id: with no identity store they have no name, and so no identifier.
-func (s mappings) list(c *call, token *string) (identifiers []string, next *string, err error) {
-	out, err := handlers.Invoke[emr.ListStudioSessionMappingsOutput](c, s.service, &emr.ListStudioSessionMappingsInput{Marker: token})
+func (s mappings) list(c *call, in *listInput) (identifiers []string, next *string, err error) {
+	out, err := handlers.Invoke[emr.ListStudioSessionMappingsOutput](c, s.service, &emr.ListStudioSessionMappingsInput{Marker: in.NextToken})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,6 +1,7 @@
 package serverless
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/emrserverless"
@@ -31,10 +32,7 @@ func createApplication(c *call, in *emrserverless.CreateApplicationInput) (*emrs
 		return nil, apierr.Conflict(changedRequest)
 	}
 	if !seen {
-		if err := checkSettings(c, in); err != nil {
-			return nil, err
-		}
-		if err := checkTags(scenario.Application, in.Tags); err != nil {
+		if err := cmp.Or(checkSettings(c, in), checkSubnets(c, in.NetworkConfiguration), checkTags(scenario.Application, in.Tags)); err != nil {
 			return nil, err
 		}
 		in.ClientToken = nil
@@ -52,17 +50,19 @@ func getApplication(c *call, in *emrserverless.GetApplicationInput) (*emrserverl
 }
 
 func listApplications(c *call, in *emrserverless.ListApplicationsInput) (*emrserverless.ListApplicationsOutput, error) {
-	states := in.States
-	if len(states) == 0 { // a deleted application is listed only if asked for
-		states = slices.DeleteFunc(types.ApplicationState("").Values(), func(s types.ApplicationState) bool { return s == application.Terminated })
+	// A deleted application is listed only if asked for.
+	existing := slices.DeleteFunc(handlers.Strings(types.ApplicationState("").Values()), func(state string) bool { return state == application.Terminated })
+	list, err := newListing(engine.Query[*application.Application]{Marker: in.NextToken, Limit: limit(in.MaxResults)}, groupsOf(in.States, stateFacet, existing))
+	if err != nil {
+		return nil, err
 	}
-	apps, next, err := page(c, engine.Query[*application.Application]{Facets: handlers.Strings(states), Marker: in.NextToken, Limit: limit(in.MaxResults)})
+	apps, next := list.page(c)
 	return &emrserverless.ListApplicationsOutput{NextToken: next, Applications: handlers.Map(apps, func(a *application.Application) types.ApplicationSummary {
 		return types.ApplicationSummary{
 			Id: &a.ID, Arn: new(a.ARN(c.Env)), Name: a.Spec.Name, ReleaseLabel: a.Spec.ReleaseLabel, Type: a.Spec.Type, Architecture: a.Spec.Architecture,
 			State: types.ApplicationState(a.State), StateDetails: &a.Details, CreatedAt: a.Created.Ptr(), UpdatedAt: a.Updated.Ptr(),
 		}
-	})}, err
+	})}, nil
 }
 
 func startApplication(c *call, in *emrserverless.StartApplicationInput) (*emrserverless.StartApplicationOutput, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -62,7 +61,7 @@ func getJobRun(c *call, in *emrserverless.GetJobRunInput) (*emrserverless.GetJob
 		StartedAt: attempt.Started.Ptr(), EndedAt: attempt.Ended.Ptr(),
 		Name: s.Name, ExecutionRole: s.ExecutionRoleArn, ExecutionIamPolicy: s.ExecutionIamPolicy, ExecutionTimeoutMinutes: s.ExecutionTimeoutMinutes,
 		Mode: s.Mode, RetryPolicy: s.RetryPolicy, ConfigurationOverrides: s.ConfigurationOverrides, Tags: orEmpty(s.Tags),
-		NetworkConfiguration: r.Inherited.Network, ImageConfiguration: imageOf(r.Inherited.Image), WorkerTypeSpecifications: workerTypesOf(r.Inherited.WorkerTypes),
+		NetworkConfiguration: r.Inherited.Network, ImageConfiguration: imageOf(r.Inherited.Image, true), WorkerTypeSpecifications: workerTypesOf(r.Inherited.WorkerTypes, true),
 	}
 	if r.Spark != nil {
 		out.JobDriver = &types.JobDriverMemberSparkSubmit{Value: *r.Spark}
@@ -89,65 +88,32 @@ func listJobRuns(c *call, in *emrserverless.ListJobRunsInput) (*emrserverless.Li
 	if err != nil {
 		return nil, err
 	}
-	// AWS groups the runs by state, so a token is the place of a group and a marker within it.
-	groups, group, marker := facetGroups(in), 0, (*string)(nil)
-	if token := aws.ToString(in.NextToken); token != "" {
-		if group, err = strconv.Atoi(token[:1]); err != nil || group >= len(groups) || len(token) == 1 {
-			return nil, badToken()
-		}
-		if token[1:] != "-" {
-			marker = new(token[1:])
-		}
-	}
-	query := engine.Query[*application.JobRun]{Parent: a.Seq, From: in.CreatedAtAfter, To: in.CreatedAtBefore, Marker: marker}
-	if !query.Valid() {
-		return nil, badToken()
+	list, err := newListing(engine.Query[*application.JobRun]{
+		Parent: a.Seq, From: in.CreatedAtAfter, To: in.CreatedAtBefore, Marker: in.NextToken, Limit: limit(in.MaxResults),
+	}, runGroups(in))
+	if err != nil {
+		return nil, err
 	}
 	// Asking only for unfinished runs is how a client finds what to cancel, so that does not finish them.
 	if len(in.States) == 0 || slices.ContainsFunc(in.States, ended) {
 		a.Look(c.Env)
 		c.Settle()
 	}
-	out := &emrserverless.ListJobRunsOutput{JobRuns: []types.JobRunSummary{}}
-	for ; group < len(groups) && out.NextToken == nil; group++ {
-		room := limit(in.MaxResults) - len(out.JobRuns)
-		query.Facets, query.Limit = groups[group], max(room, 1)
-		runs, next, _ := engine.Page(c.Tx, query)
-		if query.Marker = nil; room == 0 && len(runs) > 0 {
-			runs, next = nil, new("-")
-		}
-		out.JobRuns = append(out.JobRuns, handlers.Map(runs, func(r *application.JobRun) types.JobRunSummary { return summaryOf(c, r, &r.Attempt) })...)
-		if next != nil {
-			out.NextToken = new(strconv.Itoa(group) + *next)
-		}
-	}
-	return out, nil
+	runs, next := list.page(c)
+	return &emrserverless.ListJobRunsOutput{
+		NextToken: next, JobRuns: handlers.Map(runs, func(r *application.JobRun) types.JobRunSummary { return summaryOf(c, r, &r.Attempt) }),
+	}, nil
 }
 
-// facetGroups returns the facets of each state that is asked for, or one group for all of them.
-func facetGroups(in *emrserverless.ListJobRunsInput) (groups [][]string) {
-	facets := func(states ...types.JobRunState) (facets []string) {
-		for _, state := range states {
-			for _, mode := range in.Mode.Values() {
-				if in.Mode == "" || in.Mode == mode {
-					facets = append(facets, application.RunFacet(string(state), mode))
-				}
-			}
-		}
-		return facets
+func runGroups(in *emrserverless.ListJobRunsInput) [][]string {
+	modes, all := in.Mode.Values(), []string(nil)
+	if in.Mode != "" {
+		modes = []types.JobRunMode{in.Mode}
+		all = handlers.Map(types.JobRunState("").Values(), func(state types.JobRunState) string { return application.RunFacet(string(state), in.Mode) })
 	}
-	switch {
-	case len(in.States) == 0 && in.Mode == "":
-		return [][]string{nil}
-	case len(in.States) == 0:
-		return [][]string{facets(types.JobRunState("").Values()...)}
-	}
-	for i, state := range in.States {
-		if !slices.Contains(in.States[:i], state) {
-			groups = append(groups, facets(state))
-		}
-	}
-	return groups
+	return groupsOf(in.States, func(state types.JobRunState) []string {
+		return handlers.Map(modes, func(mode types.JobRunMode) string { return application.RunFacet(string(state), mode) })
+	}, all)
 }
 
 func summaryOf(c *call, r *application.JobRun, attempt *application.Attempt) types.JobRunSummary {

@@ -20,6 +20,7 @@ func applicationOf(c *call, a *application.Application) *types.Application {
 	managed := *cmp.Or(monitoring.ManagedPersistenceMonitoringConfiguration, &types.ManagedPersistenceMonitoringConfiguration{})
 	managed.Enabled, monitoring.ManagedPersistenceMonitoringConfiguration = cmp.Or(managed.Enabled, new(true)), &managed
 	costs := cmp.Or(s.JobLevelCostAllocationConfiguration, &types.JobLevelCostAllocationConfiguration{})
+	resolved := a.State != application.Creating && a.State != application.Created // there is no digest until it has started
 	out := &types.Application{
 		ApplicationId: &a.ID, Arn: new(a.ARN(c.Env)), State: types.ApplicationState(a.State), StateDetails: &a.Details,
 		CreatedAt: a.Created.Ptr(), UpdatedAt: a.Updated.Ptr(),
@@ -30,7 +31,7 @@ func applicationOf(c *call, a *application.Application) *types.Application {
 		InitialCapacity:                     s.InitialCapacity, MaximumCapacity: s.MaximumCapacity, MonitoringConfiguration: &monitoring,
 		NetworkConfiguration: s.NetworkConfiguration, RuntimeConfiguration: s.RuntimeConfiguration, SchedulerConfiguration: s.SchedulerConfiguration,
 		InteractiveConfiguration: s.InteractiveConfiguration, DiskEncryptionConfiguration: s.DiskEncryptionConfiguration,
-		ImageConfiguration: imageOf(s.ImageConfiguration), WorkerTypeSpecifications: workerTypesOf(s.WorkerTypeSpecifications),
+		ImageConfiguration: imageOf(s.ImageConfiguration, resolved), WorkerTypeSpecifications: workerTypesOf(s.WorkerTypeSpecifications, resolved),
 	}
 	if in := s.IdentityCenterConfiguration; in != nil {
 		out.IdentityCenterConfiguration = &types.IdentityCenterConfiguration{
@@ -46,25 +47,28 @@ func applicationOf(c *call, a *application.Application) *types.Application {
 }
 
 // imageOf resolves an image. There is no registry here, so a tag's digest is that of its URI.
-func imageOf(in *types.ImageConfigurationInput) *types.ImageConfiguration {
+func imageOf(in *types.ImageConfigurationInput, resolved bool) *types.ImageConfiguration {
 	if in == nil || in.ImageUri == nil {
 		return nil
 	}
-	_, digest, pinned := strings.Cut(*in.ImageUri, "@")
-	if !pinned {
+	out := &types.ImageConfiguration{ImageUri: in.ImageUri, ApplicationLevelDigestResolution: in.ApplicationLevelDigestResolution}
+	switch _, digest, pinned := strings.Cut(*in.ImageUri, "@"); {
+	case resolved && pinned:
+		out.ResolvedImageDigest = &digest
+	case resolved:
 		sum := sha256.Sum256([]byte(*in.ImageUri))
-		digest = "sha256:" + hex.EncodeToString(sum[:])
+		out.ResolvedImageDigest = new("sha256:" + hex.EncodeToString(sum[:]))
 	}
-	return &types.ImageConfiguration{ImageUri: in.ImageUri, ApplicationLevelDigestResolution: in.ApplicationLevelDigestResolution, ResolvedImageDigest: &digest}
+	return out
 }
 
-func workerTypesOf(in map[string]types.WorkerTypeSpecificationInput) map[string]types.WorkerTypeSpecification {
+func workerTypesOf(in map[string]types.WorkerTypeSpecificationInput, resolved bool) map[string]types.WorkerTypeSpecification {
 	if in == nil {
 		return nil
 	}
 	out := make(map[string]types.WorkerTypeSpecification, len(in))
 	for kind, spec := range in {
-		out[kind] = types.WorkerTypeSpecification{ImageConfiguration: imageOf(spec.ImageConfiguration)}
+		out[kind] = types.WorkerTypeSpecification{ImageConfiguration: imageOf(spec.ImageConfiguration, resolved)}
 	}
 	return out
 }

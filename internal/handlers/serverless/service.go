@@ -2,16 +2,13 @@
 package serverless
 
 import (
-	"cmp"
 	"net/http"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/emrserverless/types"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fake-emr/fake-emr/internal/apierr"
-	"github.com/fake-emr/fake-emr/internal/engine"
 	"github.com/fake-emr/fake-emr/internal/handlers"
 	"github.com/fake-emr/fake-emr/internal/lifecycle"
 	"github.com/fake-emr/fake-emr/internal/lifecycle/application"
@@ -81,18 +78,6 @@ func decodeJobDriver(decoder *jsontext.Decoder, driver *types.JobDriver) error {
 		*driver = &types.JobDriverMemberSparkSubmit{Value: *members.SparkSubmit}
 	}
 	return nil
-}
-
-func badToken() error { return apierr.Validation("Invalid token encountered") }
-
-func limit(maxResults *int32) int { return int(cmp.Or(aws.ToInt32(maxResults), 50)) }
-
-func page[T lifecycle.Resource](c *call, q engine.Query[T]) ([]T, *string, error) {
-	items, next, ok := engine.Page(c.Tx, q)
-	if !ok {
-		return nil, nil, badToken()
-	}
-	return items, next, nil
 }
 
 const changedRequest = "Request did not match the original"

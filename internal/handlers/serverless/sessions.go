@@ -79,16 +79,20 @@ func listSessions(c *call, in *emrserverless.ListSessionsInput) (*emrserverless.
 	if err != nil {
 		return nil, err
 	}
-	sessions, next, err := page(c, engine.Query[*application.Session]{
-		Parent: a.Seq, Facets: handlers.Strings(in.States), From: in.CreatedAtAfter, To: in.CreatedAtBefore, Marker: in.NextToken, Limit: limit(in.MaxResults),
-	})
+	list, err := newListing(engine.Query[*application.Session]{
+		Parent: a.Seq, From: in.CreatedAtAfter, To: in.CreatedAtBefore, Marker: in.NextToken, Limit: limit(in.MaxResults),
+	}, groupsOf(in.States, stateFacet, nil))
+	if err != nil {
+		return nil, err
+	}
+	sessions, next := list.page(c)
 	return &emrserverless.ListSessionsOutput{NextToken: next, Sessions: handlers.Map(sessions, func(session *application.Session) types.SessionSummary {
 		s := sessionOf(c, session)
 		return types.SessionSummary{
 			ApplicationId: s.ApplicationId, SessionId: s.SessionId, Arn: s.Arn, CreatedBy: s.CreatedBy, ReleaseLabel: s.ReleaseLabel, Name: s.Name,
 			ExecutionRoleArn: s.ExecutionRoleArn, State: s.State, StateDetails: s.StateDetails, CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt,
 		}
-	})}, err
+	})}, nil
 }
 
 func getSessionEndpoint(c *call, in *emrserverless.GetSessionEndpointInput) (*emrserverless.GetSessionEndpointOutput, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/fake-emr/fake-emr/internal/apierr"
 	"github.com/fake-emr/fake-emr/internal/catalog"
 	"github.com/fake-emr/fake-emr/internal/handlers"
+	"github.com/fake-emr/fake-emr/internal/handlers/ec2"
 	"github.com/fake-emr/fake-emr/internal/lifecycle"
 	"github.com/fake-emr/fake-emr/internal/lifecycle/application"
 )
@@ -30,6 +31,19 @@ func checkSettings(c *call, spec *emrserverless.CreateApplicationInput) error {
 	}
 	spec.Type, spec.Architecture = &kind.Name, cmp.Or(spec.Architecture, types.ArchitectureX8664)
 	return cmp.Or(checkScheduler(release.Version, spec.SchedulerConfiguration), checkCapacity(spec))
+}
+
+// checkSubnets makes the check of --strict.
+func checkSubnets(c *call, network *types.NetworkConfiguration) error {
+	if network == nil || !c.ChecksAccount() {
+		return nil
+	}
+	for _, id := range network.SubnetIds {
+		if _, ok := ec2.LookupSubnet(c.Tx, id); !ok {
+			return apierr.Validation("The subnet ID '%s' does not exist.", id)
+		}
+	}
+	return nil
 }
 
 // since refuses a feature that is used on a release before its first.
@@ -120,7 +134,7 @@ func updateApplication(c *call, in *emrserverless.UpdateApplicationInput) (*emrs
 		return nil, apierr.Validation("Application %s must be in one of the statuses to be updated: [STOPPED, CREATED]. Current status: %s", a.ID, a.State)
 	default:
 		next := updated(a, in)
-		if err := checkSettings(c, next); err != nil {
+		if err := cmp.Or(checkSettings(c, next), checkSubnets(c, in.NetworkConfiguration)); err != nil {
 			return nil, err
 		}
 		a.Update(c.Env, next, token)

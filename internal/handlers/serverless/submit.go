@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/emrserverless/types"
 
 	"github.com/fake-emr/fake-emr/internal/apierr"
+	"github.com/fake-emr/fake-emr/internal/catalog"
 	"github.com/fake-emr/fake-emr/internal/engine"
 	"github.com/fake-emr/fake-emr/internal/handlers"
 	"github.com/fake-emr/fake-emr/internal/handlers/iam"
@@ -54,6 +55,11 @@ func checkJobRun(a *application.Application, in *emrserverless.StartJobRunInput)
 	_, isHive := in.JobDriver.(*types.JobDriverMemberHive)
 	if in.JobDriver != nil && isHive != (*a.Spec.Type == application.Hive) {
 		return apierr.Validation("The job driver does not suit an application of type %s.", *a.Spec.Type)
+	}
+	// The API reference says that from 7.11 a batch run has a timeout, of at most seven days.
+	minutes, limited := in.ExecutionTimeoutMinutes, in.Mode != types.JobRunModeStreaming && a.Version() >= catalog.V(7, 11)
+	if limited && minutes != nil && (*minutes == 0 || *minutes > 10080) {
+		return apierr.Validation("executionTimeoutMinutes must be between 1 and 10080 for a BATCH job run from release emr-7.11.0.")
 	}
 	retry := cmp.Or(in.RetryPolicy, &types.RetryPolicy{})
 	return cmp.Or(

@@ -54,11 +54,12 @@ type Application struct {
 	History   lifecycle.History
 
 	// What follows is derived from the live job runs and sessions, as they attach and change.
-	live, sessions int
-	queued         btree.Map[uint64, *JobRun] // waiting for a slot, and not held
-	admitted       btree.Map[uint64, *JobRun] // holding a slot
-	used           Resources
-	unread         bool
+	live     int
+	sessions btree.Map[uint64, *Session]
+	queued   btree.Map[uint64, *JobRun] // waiting for a slot, and not held
+	admitted btree.Map[uint64, *JobRun] // holding a slot
+	used     Resources
+	unread   bool
 }
 
 // Kind implements lifecycle.Resource.
@@ -77,7 +78,7 @@ func (a *Application) ARN(e *lifecycle.Env) string { return e.ARN(service, "/app
 func (a *Application) Version() catalog.Version { return catalog.VersionOf(*a.Spec.ReleaseLabel) }
 
 // Busy reports whether any job run or session is live.
-func (a *Application) Busy() bool { return a.live+a.sessions > 0 }
+func (a *Application) Busy() bool { return a.live+a.sessions.Len() > 0 }
 
 // Queued is how many job runs wait for a slot.
 func (a *Application) Queued() int { return a.queued.Len() }
@@ -187,6 +188,7 @@ func (a *Application) Advance(e *lifecycle.Env) bool {
 	case a.State == Starting && after(e.Timing.Handover) && (len(a.Spec.InitialCapacity) == 0 || after(e.Timing.Start)):
 		a.enter(e, Started, "")
 		a.admitted.Scan(func(_ uint64, r *JobRun) bool { e.Touch(r); return true })
+		a.sessions.Scan(func(_ uint64, s *Session) bool { e.Touch(s); return true })
 	case a.State == Started && autoStop && !a.Busy() && e.Reached(max(a.Since, a.WorkEnded).AddMinutes(int64(idleMinutes))):
 		a.enter(e, Stopping, "AUTO_STOPPING")
 	case a.State == Stopping && after(e.Timing.Handover):
@@ -200,7 +202,7 @@ func (a *Application) Advance(e *lifecycle.Env) bool {
 // workChanged is called as a job run or session comes or goes. The application's row changes only
 // when it becomes busy or idle, so a busy one costs its job runs nothing.
 func (a *Application) workChanged(e *lifecycle.Env, came bool) {
-	switch count := a.live + a.sessions; {
+	switch count := a.live + a.sessions.Len(); {
 	case came && count == 1:
 		e.Touch(a)
 	case !came && count == 0:

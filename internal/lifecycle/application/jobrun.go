@@ -92,7 +92,6 @@ func RunFacet(state string, mode types.JobRunMode) string {
 // Attach implements lifecycle.Child.
 func (r *JobRun) Attach(parent lifecycle.Resource) {
 	r.app, _ = parent.(*Application)
-	r.app.unread = true
 	r.count(1)
 }
 
@@ -112,6 +111,7 @@ func (r *JobRun) count(sign int) {
 	}
 	if sign > 0 {
 		index.Set(r.Seq, r)
+		a.unread = a.unread || !r.Read
 	} else {
 		index.Delete(r.Seq)
 	}

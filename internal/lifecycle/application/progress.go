@@ -77,7 +77,8 @@ func (r *JobRun) Advance(e *lifecycle.Env) bool {
 	case r.Holds(r.State):
 		return false
 	case r.State == Submitted && r.Defect != "":
-		if !r.Done(e, r.Created, r.Created) { // it takes AWS a while, so a cancel can come first
+		// It takes AWS a while, so a cancel can come first. The run never starts, so no rule about how it runs applies.
+		if !r.Read && !after(e.Timing.Work) {
 			return false
 		}
 		r.enter(e, Failed, r.Defect, "")

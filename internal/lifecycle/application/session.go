@@ -30,7 +30,7 @@ func (s *Session) Facet() string { return s.State }
 // Attach implements lifecycle.Child.
 func (s *Session) Attach(parent lifecycle.Resource) {
 	if s.app, _ = parent.(*Application); s.Ended == 0 {
-		s.app.sessions++
+		s.app.sessions.Set(s.Seq, s)
 	}
 }
 
@@ -64,7 +64,7 @@ func (s *Session) enter(e *lifecycle.Env, state, why string) {
 		OwnerKey: "applicationId", Owner: s.app.ID, State: state, Message: s.Why,
 	})
 	if s.Ended != 0 {
-		s.app.sessions--
+		s.app.sessions.Delete(s.Seq)
 		s.app.workChanged(e, false)
 	}
 }
@@ -73,6 +73,9 @@ func (s *Session) enter(e *lifecycle.Env, state, why string) {
 func (s *Session) Advance(e *lifecycle.Env) bool {
 	if s.Ended != 0 && e.Expired(s.Ended.Add(Retention)) {
 		e.Remove(s)
+	}
+	if s.State == lifecycle.SessionStarting && s.app.State != Started {
+		return false // the application wakes it
 	}
 	return s.Step(e, s.enter)
 }

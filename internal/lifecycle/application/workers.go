@@ -139,14 +139,16 @@ func workersFor(kind string, configurations []types.Configuration, parameters st
 	}
 	if kind == Hive {
 		return Workers{
-			Driver:    worker(count("hive.driver.cores", 2), gigabytes("hive.driver.memory", 6)*1.1, "hive.driver.disk"),
-			Executor:  worker(count("hive.tez.cpu.vcores", 2), gigabytes("hive.tez.container.size", 6)*1.1, "hive.tez.disk.size"),
+			Driver:    worker(count("hive.driver.cores", 2), gigabytes("hive.driver.memory", 6), "hive.driver.disk"),
+			Executor:  worker(count("hive.tez.cpu.vcores", 2), gigabytes("hive.tez.container.size", 6), "hive.tez.disk.size"),
 			Executors: 1, Least: 1,
 		}
 	}
 	spark := func(role string) Resources {
 		heap := gigabytes("spark."+role+".memory", 14)
-		overhead := gigabytes("spark."+role+".memoryOverhead", max(heap/10, 0.375))
+		factor, _ := number(cmp.Or(set["spark."+role+".memoryOverheadFactor"], set["spark.emr-serverless.memoryOverheadFactor"], "0.1"))
+		// Spark counts whole MiB, which also keeps a rounding error from costing a further GB.
+		overhead := gigabytes("spark."+role+".memoryOverhead", max(math.Floor(heap*1024*factor), 384)/1024)
 		return worker(count("spark."+role+".cores", 4), heap+overhead, "spark.emr-serverless."+role+".disk")
 	}
 	// The three executors of a job that names no number are a wish: dynamic allocation makes do with fewer.
