@@ -13,6 +13,10 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/fake-emr/fake-emr/internal/control"
 )
@@ -49,7 +53,7 @@ func (c *statusCommand) Run() error {
 		}
 	}
 	if c.JSON {
-		return printLines([]report{r})
+		return printEscaped(r)
 	}
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	clock := r.Clock.Now.Format(time.DateTime) + " UTC, " + r.Clock.Timing + " timing"
@@ -94,6 +98,26 @@ func (r *report) printKind(out io.Writer, kind string, items []control.Summary) 
 		age := r.Clock.Now.Sub(item.Created).Truncate(time.Second)
 		printRow(out, item.Region, item.ID, shorten(item.Name, 40), item.State, max(age, 0).String(), why)
 	}
+}
+
+// printEscaped prints JSON in which nothing can steer a terminal. JSON itself escapes only the first 32 controls.
+func printEscaped(v any) error {
+	data, err := json.Marshal(v, json.Deterministic(true))
+	if err != nil {
+		return err
+	}
+	var line []byte
+	for _, r := range string(data) {
+		if strconv.IsPrint(r) {
+			line = utf8.AppendRune(line, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			line = fmt.Appendf(line, `\u%04x`, unit)
+		}
+	}
+	_, err = os.Stdout.Write(append(line, '\n'))
+	return err
 }
 
 func shorten(text string, most int) string {

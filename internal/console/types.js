@@ -16,7 +16,7 @@
 
 /** @typedef {{state?: string, code?: string, why?: string, rule?: string, held?: boolean, since?: string}} Status */
 /** @typedef {{created: string, started?: string, ended?: string}} Times */
-/** @typedef {Status & Times & {id: string, kind: string, name: string, region: string, release?: string, nodes?: number, actions?: string[]}} Summary */
+/** @typedef {Status & Times & {id: string, kind: string, name: string, region: string, release?: string, nodes?: number, attempt?: number, actions?: string[]}} Summary */
 /** @typedef {{items: Summary[], next?: string, states: string[]}} List */
 /** @typedef {Status & {of?: string}} Transition */
 /** @typedef {Status & {number: number, started?: string, ended?: string}} Attempt */
@@ -54,7 +54,7 @@
  * @property {string} [error]
  * @property {string} [message]
  * @property {string} [rule]
- * @property {unknown} [input]
+ * @property {Record<string, unknown>} [input]
  */
 /** @typedef {{name?: string, match?: object, matched: number, hits: number, count?: number, fromFile?: boolean}} Rule */
 

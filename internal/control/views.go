@@ -54,6 +54,8 @@ type Summary struct {
 	Release string    `json:"release,omitzero"`
 	// Nodes counts a cluster's instances that exist.
 	Nodes int `json:"nodes,omitzero"`
+	// Attempt is the number of a job run's attempt, once it has been retried.
+	Attempt int `json:"attempt,omitzero"`
 	// Actions are those of release, finish, fail, reclaim and load that apply to it now.
 	Actions []string `json:"actions,omitzero"`
 }

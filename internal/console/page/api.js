@@ -8,6 +8,9 @@ const logTail = 200_000;
 /** The server answered, and said no. */
 export class Refusal extends Error {}
 
+/** The server did not answer. */
+export class Silence extends Error {}
+
 /**
  * @param {string} path
  * @param {Query} query
@@ -15,7 +18,9 @@ export class Refusal extends Error {}
  */
 async function request(path, query, options) {
   // The origin leaves out any password in the page's own address, which fetch would refuse.
-  const response = await fetch(`${location.origin}/_fake/${path}${queryText({ account: param("account"), ...query })}`, options);
+  const response = await fetch(`${location.origin}/_fake/${path}${queryText({ account: param("account"), ...query })}`, options).catch(() => {
+    throw new Silence("The server is not answering.");
+  });
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
   throw new Refusal(problem.message ?? `The server answered ${response.status}.`);
@@ -63,7 +68,7 @@ export async function readLog({ signal }, id, query) {
  * Resolves at the first event that follows a number, and otherwise never.
  *
  * The stream is dropped at that event, so a busy server does not send a page thousands that it has no use for.
- * A browser has six connections to a host for all its tabs, so only the tab that gets the lock listens.
+ * A browser has six connections to a host for all its tabs, so the tabs take turns to listen.
  * @param {number} after
  * @param {string} resource Empty for any.
  * @param {AbortSignal} signal
@@ -77,7 +82,7 @@ export function nextEvent(after, resource, signal) {
       await reader?.cancel();
     };
     // Locks exist only on localhost and HTTPS. Elsewhere the tab with the focus listens.
-    if (isSecureContext) navigator.locks.request("events", { ifAvailable: true }, (lock) => lock && listen()).catch(() => {});
+    if (isSecureContext) navigator.locks.request("events", { signal }, listen).catch(() => {});
     else if (document.hasFocus()) listen().catch(() => {});
   });
 }

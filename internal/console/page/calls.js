@@ -38,6 +38,16 @@ const failed = ({ status }) => status === 0 || status >= 400;
 /** @param {Call} call */
 const changes = ({ operation }) => !/^(Describe|List|Get)/.test(operation);
 
+/**
+ * The name or id that a call is about.
+ * @param {Call} call
+ */
+function subject({ input = {} }) {
+  const members = ["name", "stepid", "jobrunid", "clusterid", "jobflowid", "jobflowids", "applicationid", "resourceid", "rolename", "typename"];
+  const given = new Map(Object.entries(input).map(([name, value]) => [name.toLowerCase(), value]));
+  return members.flatMap((name) => given.get(name)).find((value) => typeof value === "string")?.slice(0, 60);
+}
+
 /** @param {Entry} call */
 function row(call) {
   const ontoggle = (/** @type {Event} */ event) =>
@@ -47,7 +57,7 @@ function row(call) {
       h("span.faint", null, stamp(call.time, Date.now())),
       h("span.badge", { class: failed(call) ? "bad" : "quiet" }, call.status || "DROP"),
       h("b", null, call.operation),
-      h("span.outcome", null, call.error && h("b", null, `${call.error} `), call.message, " ", ruleChip(call.rule)),
+      h("span.outcome", null, subject(call) && h("span.subject", null, subject(call)), call.error && h("b", null, `${call.error} `), call.message, " ", ruleChip(call.rule)),
       h("span.faint.extra", null, `${call.service} · ${call.region}`),
       h("span.faint.number.extra", null, `${call.millis.toFixed(1)} ms`)),
     call.input ? json(call.input) : nothing("The request was too large to keep, or could not be read."));

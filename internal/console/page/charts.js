@@ -90,7 +90,7 @@ function workBars(item, now) {
   const own = { to: end, label: item.state ?? "", style: tone(item) };
   if (!item.started) return [{ ...own, from: created, style: "queued" }];
   const started = Date.parse(item.started);
-  return [...(started > created ? [{ from: created, to: started, label: "waiting", style: "queued" }] : []), { ...own, from: started }];
+  return [...(started > created ? [{ from: created, to: started, label: item.attempt ? "earlier attempts" : "waiting", style: "queued" }] : []), { ...own, from: started }];
 }
 
 /**

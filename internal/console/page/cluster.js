@@ -40,7 +40,7 @@ export const poolsCard = ({ pools = [] }) =>
     ["Role", "title", (pool) => [h("b", null, pool.role), " ", h("span.faint", null, pool.name)]],
     ["Id", "id", (pool) => pool.id],
     ["State", "state", machineBadge],
-    ["Why", "why", (pool) => (pool.why || pool.rule) && reason(pool)],
+    ["Why", "why", reason],
     ["Types", "", (pool) => pool.types.join(", ")],
     ["On-Demand", "number on-demand", (pool) => amount(pool.onDemand)],
     ["Spot", "number spot", (pool) => amount(pool.spot)],
@@ -62,7 +62,7 @@ export async function instancesCard(visit, cluster) {
   const show = (/** @type {string} */ instances) => here({ instances, instancesMarker: "" });
   return card("Instances", !cluster.ended && [chip(show(""), !all, "", "Live"), chip(show("all"), all, "", "All")],
     page.items.length === 0 ? nothing("No instances.") : table(page.items, (instance, i) => instance.id ?? i, [
-      ["Id", "id", (instance) => instance.id],
+      ["Id", "id", (instance) => instance.id ?? "none yet"],
       ["Role", "", (instance) => instance.role],
       ["State", "state", machineBadge],
       ["Why", "why", (instance) => instance.why],

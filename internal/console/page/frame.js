@@ -33,7 +33,7 @@ function views(overview, page, region) {
 function clockBar({ clock, account }, now) {
   const advance = (/** @type {object} */ body, /** @type {string} */ how) => act(`Advanced the clock ${how}.`, "POST", "clock/advance", body);
   const reset = async () => {
-    if (await act(`Reset account ${account}.`, "POST", "reset")) go(to({}), !param("id"));
+    if ((await act(`Reset account ${account}.`, "POST", "reset")) && param("id")) go(to({}));
   };
   return h("section.clock", { "aria-label": "Clock" },
     h("div.now", null,

@@ -26,9 +26,9 @@ function welcome({ overview, region }, kind) {
     elsewhere.length > 0 && h("p", null, "There are some in ",
       elsewhere.map(({ name }, i) => [i > 0 && ", ", h("a", { href: to({ region: name, view: kinds[kind].view }) }, name)]), "."),
     h("p", null, "Point the AWS CLI, an SDK or Terraform at this server:"),
-    h("pre", { tabindex: 0 }, lines.join("\n")),
+    h("pre.wrapped", null, lines.join("\n")),
     h("p", null, "Then make something. It will appear here as it happens."),
-    h("pre", { tabindex: 0 }, example),
+    h("pre.wrapped", null, example),
     h("p.faint", null, "An access key of 12 digits chooses the account. Any secret key works, unless the server was started with one."));
 }
 
@@ -62,7 +62,7 @@ export async function listPage(visit, kind) {
         ["Name", "title", link],
         ["Id", "id", (item) => item.id],
         ["State", "state", badge],
-        ["Why", "why", (item) => item.state && reason(item)],
+        ["Why", "why", reason],
         ["Release", "extra", (item) => item.release],
         ["Nodes", "number extra", (item) => item.nodes && count(item.nodes)],
         ["Age", "number", (item) => span(now - Date.parse(item.created))],

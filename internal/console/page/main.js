@@ -1,6 +1,6 @@
 // Loads the page that the query names, and keeps it up to date.
 
-import { get, nextEvent, Refusal } from "./api.js";
+import { get, nextEvent, Refusal, Silence } from "./api.js";
 import { callsPage, forgetCalls } from "./calls.js";
 import { byId, draw, h } from "./dom.js";
 import { kinds, topKinds } from "./format.js";
@@ -72,7 +72,7 @@ async function load(signal) {
     page = await route({ overview, region: regionOf(overview), now: Date.parse(overview.clock.now), signal });
   } catch (error) {
     if (error instanceof Refusal) page = refusedPage(error, overview ? to({}) : "/_fake/");
-    else if (!signal.aborted) console.error(error);
+    else if (!signal.aborted && !(error instanceof Silence)) reportError(error);
   }
   if (signal.aborted) return;
   shown.offline = !page;

@@ -13,8 +13,12 @@ export const badge = (status) => status.state && h("span.badge", { class: tone(s
 /** @param {string} [rule] */
 export const ruleChip = (rule) => rule && h("span.rule", { title: "What caused this" }, h("span.unseen", null, "Caused by "), rule);
 
-/** @param {Status} status */
-export const reason = (status) => [status.why && h("span.reason", null, status.why), " ", ruleChip(status.rule)];
+/**
+ * A reason in brief. The resource's own page has all of a long one.
+ * @param {Status} status
+ */
+export const reason = ({ why, rule }) =>
+  (why || rule) && [why && h("span.reason", null, why.length > 240 ? `${why.slice(0, 240)}…` : why), " ", ruleChip(rule)];
 
 /** @param {Summary} item */
 export const link = (item) => h("a.name", { href: to({ id: item.id }) }, item.name || item.id);

@@ -40,7 +40,7 @@ function historyCard({ history, pools = [] }, now) {
   return history.length > 0 && card("History", null, h("ol.history", { tabindex: 0, reversed: true }, history.map((mark, i) =>
     h("li", { key: i, class: tone(mark) },
       h("div", null, h("span", { title: mark.of }, mark.of && h("span.faint", null, `${part(mark.of)} `), h("b", null, mark.state)), stamp(mark.since, now)),
-      (mark.why || mark.rule) && h("p", null, reason(mark)))).reverse()));
+      reason(mark) && h("p", null, reason(mark)))).reverse()));
 }
 
 /** @param {Child[][]} pairs */
@@ -133,7 +133,7 @@ async function workCards(visit, { id, kind, state, command = [], attempts = [] }
 
 /** @param {Detail} detail */
 function trail({ kind, region, parent }) {
-  const { many, view } = kinds[parent && kind !== "notebook-execution" ? parent.kind : kind];
+  const { many, view } = kinds[parent?.kind ?? kind];
   return h("nav.trail", { "aria-label": "Breadcrumb" }, h("a", { href: to({ region, view }) }, many), parent && [" / ", link(parent), " ", badge(parent)]);
 }
 

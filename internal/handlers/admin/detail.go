@@ -58,7 +58,7 @@ func (a *API) detail(r *request) (any, error) {
 		answer.Facts[i].Value = secrets.Text(answer.Facts[i].Value)
 	}
 	for i := range answer.History {
-		answer.History[i].Why = secrets.Text(answer.History[i].Why)
+		answer.History[i].Why = secrets.Text(explain(answer.Kind, answer.History[i].Status))
 	}
 	return answer, err
 }
@@ -194,6 +194,9 @@ func resourcesText(r application.Resources) string {
 
 func (d *detail) application(app *application.Application) {
 	d.History = transitions(app.History)
+	if app.State == application.Terminated && len(d.History) > 0 { // it keeps the details of the state before
+		d.History[len(d.History)-1].Why = d.Why
+	}
 	d.tagMap(app.Tags())
 	d.fact("Type", aws.ToString(app.Spec.Type))
 	if enabled, minutes := app.AutoStop(); enabled {

@@ -65,7 +65,44 @@ func summaryOf(resource lifecycle.Resource) control.Summary {
 	case *application.Session:
 		s.session(&r.Session)
 	}
+	s.Why = explain(s.Kind, s.Status)
 	return s.Summary
+}
+
+// explain returns the recorded reason for a state or, where AWS gives none, what the state means.
+func explain(kind string, s control.Status) string {
+	if s.Why == "AUTO_STOPPING" {
+		return "Idle for as long as auto-stop allows."
+	}
+	if s.Why != "" && s.Why != s.State {
+		return s.Why
+	}
+	switch s.State {
+	case cluster.Starting:
+		if kind == (*cluster.Cluster)(nil).Kind() {
+			return "Provisioning instances."
+		}
+		return "Acquiring resources."
+	case application.Submitted:
+		return "Submitted by user request."
+	case application.Queued:
+		return "Waiting for a slot or for capacity."
+	case cluster.Pending:
+		return "Waiting for its turn."
+	case application.Scheduled:
+		return "Acquiring workers."
+	case cluster.Running:
+		return "Started to run."
+	case cluster.Completed, application.Success:
+		return "Exit code 0."
+	case application.Started:
+		return "Ready for work."
+	case lifecycle.SessionIdle:
+		return "Ready, with nothing to run."
+	case application.Stopping, application.Stopped:
+		return "Stopped by user request."
+	}
+	return ""
 }
 
 func (s *summary) offer(action string, applies bool) {
@@ -118,9 +155,6 @@ func (s *summary) cluster(k *cluster.Cluster) {
 	s.Status = status(k.State, k.Message, lastRule(transitions(k.History)), k.Since)
 	s.Code, s.Started, s.Ended = k.Code, moment(k.Ready), moment(k.Ended)
 	s.Release = aws.ToString(cmp.Or(k.Spec.ReleaseLabel, k.Spec.AmiVersion))
-	if k.State == cluster.Starting {
-		s.Why = cmp.Or(s.Why, "Provisioning instances.")
-	}
 	for _, p := range k.Pools {
 		s.offer("release", !k.Ending() && p.Outcome != nil && (p.Outcome.Hold != "" || p.Outcome.NoCapacity != nil))
 		if why, rule := shortage(k, p); why != "" && k.Ready == 0 && p.Role != cluster.Task {
@@ -209,15 +243,11 @@ func (s *summary) session(session *lifecycle.Session) {
 
 func (s *summary) application(app *application.Application) {
 	why := app.Details
-	switch _, minutes := app.AutoStop(); {
+	switch {
 	case app.State == application.Terminated:
 		why, s.Ended = "Deleted by user request.", moment(app.Since)
-	case why == "AUTO_STOPPING":
-		why = fmt.Sprintf("Auto-stop: idle for %d minutes.", minutes)
 	case app.State == application.Started && app.Busy():
 		why = "Has live job runs or sessions."
-	case app.State == application.Started:
-		why = "Idle."
 	}
 	s.Status, s.Release = status(app.State, why, lastRule(transitions(app.History)), app.Since), aws.ToString(app.Spec.ReleaseLabel)
 	s.steer(app.Outcome)
@@ -227,8 +257,9 @@ func (s *summary) jobRun(run *application.JobRun) {
 	why := run.Details
 	if app := run.Application(); run.State == application.Pending && app.State != application.Started {
 		why = "Waiting for the application, which is " + app.State + "."
-	} else if why == run.State {
-		why = ""
+	}
+	if run.Number > 1 {
+		s.Attempt = run.Number
 	}
 	s.Status = status(run.State, why, lastRule(transitions(run.History)), run.Since)
 	s.Started, s.Ended, s.Release = moment(run.Started), moment(run.Ended), run.Inherited.Release
