@@ -1,0 +1,5 @@
+"""The smallest real job, for the benchmark."""
+
+from pyspark import SparkContext
+
+print("total", SparkContext().parallelize(range(1000), 2).sum())
