@@ -130,6 +130,7 @@ func TestCloudControlOnAStartedApplication(t *testing.T) {
 
 		apps.failed(must(apps.update(id, `[{"op": "remove", "path": "/Tags"}, {"op": "replace", "path": "/ReleaseLabel", "value": "emr-7.12.0"}]`)), "InvalidRequest", applicationIsLive)
 		apps.failed(must(apps.update(id, `[{"op": "remove", "path": "/SchedulerConfiguration"}]`)), "InvalidRequest", applicationIsLive)
+		apps.failed(must(apps.update(id, `[{"op": "remove", "path": "/SchedulerConfiguration/QueueTimeoutMinutes"}]`)), "InvalidRequest", applicationIsLive)
 		apps.failed(must(apps.delete(id)), "InvalidRequest", "Application "+id+" must be in of the following statuses")
 		w.equal(apps.get(id), before)
 	})

@@ -163,3 +163,24 @@ func TestJobRunReportsUsageEveryHalfHour(t *testing.T) {
 		})
 	})
 }
+
+// https://github.com/hashicorp/terraform-provider-aws/pull/44589
+func TestApplicationSchedulerIsFilledInOrTurnedOff(t *testing.T) {
+	run(t, func(w *world) {
+		w.jobRunsTake(time.Hour)
+		a := w.applicationNew(func(in *applicationInput) {
+			in.SchedulerConfiguration = &types.SchedulerConfiguration{MaxConcurrentRuns: new(int32(1))}
+		})
+		w.equal(a.get().SchedulerConfiguration, applicationRequest(applicationQueue(1, 360)).SchedulerConfiguration)
+		w.ok(a.update(emrserverless.UpdateApplicationInput{SchedulerConfiguration: &types.SchedulerConfiguration{QueueTimeoutMinutes: new(int32(20))}}))
+		w.equal(a.get().SchedulerConfiguration, applicationRequest(applicationQueue(15, 20)).SchedulerConfiguration)
+
+		w.ok(a.update(emrserverless.UpdateApplicationInput{SchedulerConfiguration: &types.SchedulerConfiguration{}}))
+		w.restart()
+		w.equal(a.get().SchedulerConfiguration, (*types.SchedulerConfiguration)(nil))
+		for range 15 {
+			a.submit()
+		}
+		a.submit().is("RUNNING")
+	})
+}

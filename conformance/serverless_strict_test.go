@@ -8,6 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/emrserverless"
 	"github.com/aws/aws-sdk-go-v2/service/emrserverless/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+
+	"github.com/fake-emr/fake-emr/emrtest"
 )
 
 const jobRunBadRole = "Could not assume runtime role " + jobRunRole + " because it doesn't exist or isn't setup with the required trust relationship."
@@ -48,6 +50,22 @@ func TestServerlessStrictHasSixteenVCPUs(t *testing.T) {
 		w.fake.Finish(holder.run)
 		b.submit().is("SUCCESS")
 	}, strict)
+}
+
+// The queue is filled on a server without rate limits, and moved by a snapshot.
+func TestServerlessStrictHasAQuotaOfQueuedRuns(t *testing.T) {
+	t.Parallel()
+	lax := (&world{T: t}).using(emrtest.New(t), "us-east-1")
+	lax.fake.Pause()
+	a := lax.applicationNew(applicationQueue(1, 15))
+	for range 2000 { // one runs
+		a.submit()
+	}
+	a.w = lax.using(emrtest.New(t, emrtest.WithStrict()), "us-east-1")
+	a.w.fake.Restore(lax.fake.Snapshot())
+	a.w.jobRunRoleTrusts("emr-serverless")
+	a.submit().is("QUEUED")
+	a.w.refused(errorOf(a.trySubmit()), 402, "ServiceQuotaExceededException", "The account has reached its quota of 2000 queued job runs.")
 }
 
 func TestServerlessStrictNeedsItsSubnets(t *testing.T) {

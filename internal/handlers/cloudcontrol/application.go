@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/emrserverless/types"
 
 	"github.com/fake-emr/fake-emr/internal/handlers"
+	"github.com/fake-emr/fake-emr/internal/lifecycle/application"
 )
 
 //nolint:revive // the fields are the schema's property names
@@ -174,13 +175,17 @@ func (s applications) started(c *call, id *string) bool {
 
 // schedulerChange names the queue timeout only if that changes, since a started application refuses a request that does.
 func schedulerChange(old *types.SchedulerConfiguration, next types.SchedulerConfiguration) *types.SchedulerConfiguration {
-	was := cmp.Or(old, &types.SchedulerConfiguration{}).QueueTimeoutMinutes
-	if same(was, next.QueueTimeoutMinutes) {
-		next.QueueTimeoutMinutes = nil
-	} else {
-		next.QueueTimeoutMinutes = cmp.Or(next.QueueTimeoutMinutes, was)
+	if next == (types.SchedulerConfiguration{}) {
+		return &next
 	}
-	return &next
+	minutes := func(config *types.SchedulerConfiguration) int32 {
+		return cmp.Or(aws.ToInt32(config.QueueTimeoutMinutes), application.DefaultQueueMinutes)
+	}
+	change := &types.SchedulerConfiguration{MaxConcurrentRuns: cmp.Or(next.MaxConcurrentRuns, new(application.DefaultConcurrentRuns))}
+	if minutes(&next) != minutes(cmp.Or(old, &types.SchedulerConfiguration{})) {
+		change.QueueTimeoutMinutes = new(minutes(&next))
+	}
+	return change
 }
 
 func (s applications) remove(c *call, m *applicationModel) error {

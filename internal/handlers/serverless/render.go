@@ -29,9 +29,13 @@ func applicationOf(c *call, a *application.Application) *types.Application {
 		AutoStopConfiguration:               &types.AutoStopConfig{Enabled: &autoStop, IdleTimeoutMinutes: &idleMinutes},
 		JobLevelCostAllocationConfiguration: &types.JobLevelCostAllocationConfiguration{Enabled: cmp.Or(costs.Enabled, new(false))},
 		InitialCapacity:                     s.InitialCapacity, MaximumCapacity: s.MaximumCapacity, MonitoringConfiguration: &monitoring,
-		NetworkConfiguration: s.NetworkConfiguration, RuntimeConfiguration: s.RuntimeConfiguration, SchedulerConfiguration: s.SchedulerConfiguration,
+		NetworkConfiguration: s.NetworkConfiguration, RuntimeConfiguration: s.RuntimeConfiguration,
 		InteractiveConfiguration: s.InteractiveConfiguration, DiskEncryptionConfiguration: s.DiskEncryptionConfiguration,
 		ImageConfiguration: imageOf(s.ImageConfiguration, resolved), WorkerTypeSpecifications: workerTypesOf(s.WorkerTypeSpecifications, resolved),
+	}
+	// A scheduler that was not asked for, or that was turned off, would be in every Terraform plan.
+	if runs, minutes := a.Scheduler(); runs > 0 && s.SchedulerConfiguration != nil {
+		out.SchedulerConfiguration = &types.SchedulerConfiguration{MaxConcurrentRuns: new(int32(runs)), QueueTimeoutMinutes: new(int32(minutes))}
 	}
 	if in := s.IdentityCenterConfiguration; in != nil {
 		out.IdentityCenterConfiguration = &types.IdentityCenterConfiguration{

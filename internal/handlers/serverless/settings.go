@@ -145,7 +145,7 @@ func updateApplication(c *call, in *emrserverless.UpdateApplicationInput) (*emrs
 func onlyLiveSettings(in *emrserverless.UpdateApplicationInput) bool {
 	rest := *in
 	rest.ApplicationId, rest.ClientToken, rest.ImageConfiguration, rest.WorkerTypeSpecifications, rest.MaximumCapacity = nil, nil, nil, nil, nil
-	if scheduler := rest.SchedulerConfiguration; scheduler != nil && scheduler.QueueTimeoutMinutes == nil {
+	if scheduler := rest.SchedulerConfiguration; scheduler != nil && scheduler.MaxConcurrentRuns != nil && scheduler.QueueTimeoutMinutes == nil {
 		rest.SchedulerConfiguration = nil
 	}
 	return reflect.ValueOf(rest).IsZero()

@@ -19,6 +19,12 @@ import (
 // Retention is how long a deleted application, or an ended job run or session, can still be read.
 const Retention = 30 * lifecycle.Day
 
+// What a scheduler configuration has in place of a member that it leaves out.
+const (
+	DefaultConcurrentRuns int32 = 15
+	DefaultQueueMinutes   int32 = 360
+)
+
 // The states of an application.
 const (
 	Creating   = "CREATING"
@@ -98,14 +104,15 @@ func (a *Application) AutoStop() (enabled bool, minutes int32) {
 	return config.Enabled == nil || *config.Enabled, cmp.Or(aws.ToInt32(config.IdleTimeoutMinutes), 15)
 }
 
-// scheduler returns how many job runs may be admitted at once and how long the rest may wait, or
-// zeros if the application does not queue. From 7.3.0 it does by default.
-func (a *Application) scheduler() (runs int, minutes int64) {
+// Scheduler returns how many job runs may be admitted at once and how long the rest may wait, or
+// zeros if the application does not queue. From 7.3.0 it does by default. An empty configuration
+// turns queueing off (hashicorp/terraform-provider-aws#44589).
+func (a *Application) Scheduler() (runs int, minutes int64) {
 	config := cmp.Or(a.Spec.SchedulerConfiguration, &types.SchedulerConfiguration{})
-	if config.MaxConcurrentRuns == nil && config.QueueTimeoutMinutes == nil && a.Version() < catalog.V(7, 3) {
+	if config.MaxConcurrentRuns == nil && config.QueueTimeoutMinutes == nil && (a.Spec.SchedulerConfiguration != nil || a.Version() < catalog.V(7, 3)) {
 		return 0, 0
 	}
-	return int(cmp.Or(aws.ToInt32(config.MaxConcurrentRuns), 15)), int64(cmp.Or(aws.ToInt32(config.QueueTimeoutMinutes), 360))
+	return int(cmp.Or(aws.ToInt32(config.MaxConcurrentRuns), DefaultConcurrentRuns)), int64(cmp.Or(aws.ToInt32(config.QueueTimeoutMinutes), DefaultQueueMinutes))
 }
 
 // Create enters a new application, and takes ownership of the request.
@@ -240,6 +247,6 @@ func (a *Application) hurryUpTo(e *lifecycle.Env, last uint64) {
 
 // Queues reports whether job runs can wait their turn.
 func (a *Application) Queues() bool {
-	runs, _ := a.scheduler()
+	runs, _ := a.Scheduler()
 	return runs > 0
 }

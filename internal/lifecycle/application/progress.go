@@ -105,7 +105,7 @@ func (r *JobRun) Advance(e *lifecycle.Env) bool {
 // run wait for capacity that others hold.
 func (r *JobRun) hasTurn() bool {
 	a := r.app
-	limit, _ := a.scheduler()
+	limit, _ := a.Scheduler()
 	if limit == 0 || a.admitted.Len() == 0 {
 		return true
 	}
@@ -119,7 +119,7 @@ func (r *JobRun) advanceQueued(e *lifecycle.Env) bool {
 		r.admit(e)
 		return true
 	}
-	_, minutes := r.app.scheduler()
+	_, minutes := r.app.Scheduler()
 	if minutes == 0 || !e.Reached(r.Since.AddMinutes(minutes)) {
 		return false
 	}
