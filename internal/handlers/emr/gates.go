@@ -30,7 +30,9 @@ const (
 	managedScaling
 	autoTermination
 	logEncryption
+	runtimeRoles
 	rootVolumeSpeed
+	advancedScaling
 	clusterSessions
 )
 
@@ -48,6 +50,8 @@ func (f feature) gate() (name, since, except string) {
 		managedScaling:       {"Managed scaling", "5.30.0", "6.0"},
 		autoTermination:      {"Auto-termination", "5.30.0", "6.0"},
 		logEncryption:        {"A log encryption key", "5.30.0", "6.0"},
+		runtimeRoles:         {"A runtime role", "6.7.0"},
+		advancedScaling:      {"Advanced scaling", "7.0.0"},
 		rootVolumeSpeed:      {"Root volume IOPS or throughput", "6.15.0"},
 		clusterSessions:      {"SessionEnabled", "8.0.0"},
 	}[f]

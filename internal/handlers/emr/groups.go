@@ -99,7 +99,7 @@ func groupOf(c *call, k *cluster.Cluster, p *cluster.Pool) types.InstanceGroup {
 	group.EbsBlockDevices, group.EbsOptimized = blockDevices(c, config.InstanceType, config.EbsConfiguration)
 	if r := p.Config; r != nil {
 		group.ConfigurationsVersion = &r.Version
-		group.LastSuccessfullyAppliedConfigurations, group.LastSuccessfullyAppliedConfigurationsVersion = orEmpty(r.Applied), &r.AppliedVersion
+		group.LastSuccessfullyAppliedConfigurations, group.LastSuccessfullyAppliedConfigurationsVersion = orEmpty(r.Applied.Configurations), &r.Applied.Version
 	}
 	return group
 }

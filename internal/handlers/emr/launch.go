@@ -26,7 +26,7 @@ func runJobFlow(c *call, in *emr.RunJobFlowInput) (*emr.RunJobFlowOutput, error)
 	l.fillDefaults()
 	network, defect := l.network()
 	k := cluster.Launch(c.Env, in, network, cmp.Or(defect, l.roleDefect(), l.publicAccessDefect()))
-	k.RuntimeRoles, k.IdentityCenter = l.security.runtimeRoles(), l.security.identityCenter()
+	k.RuntimeRoles, k.IdentityCenter = l.hasRuntimeRoles(), l.security.identityCenter()
 	for _, p := range k.Pools {
 		noteScalingRole(c, k, p)
 	}
@@ -212,7 +212,11 @@ func (l *launch) checkSecurity() error {
 	if len(l.in.Steps) == 0 {
 		return nil
 	}
-	return checkRuntimeRole(l.security.runtimeRoles(), l.in.StepExecutionRoleArn)
+	return checkRuntimeRole(l.hasRuntimeRoles(), l.in.StepExecutionRoleArn)
+}
+
+func (l *launch) hasRuntimeRoles() bool {
+	return l.security.runtimeRoles() && l.release.require(runtimeRoles) == nil
 }
 
 func (l *launch) fillDefaults() {

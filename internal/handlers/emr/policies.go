@@ -36,12 +36,15 @@ func checkManagedScaling(r release, policy *types.ManagedScalingPolicy, fleets, 
 		return invalid("The max On-Demand capacity cannot be higher than max capacity")
 	case onDemandCore && onDemand > 0 && core > onDemand: // Terraform sends 0 for a limit that is not set
 		return invalid("If you select On-Demand market type for core nodes in a cluster with instance groups, MaximumCoreCapacityUnits must be less than or equal to MaximumOnDemandCapacityUnits.")
-	case fleets != (limits.UnitType == types.ComputeLimitsUnitTypeInstanceFleetUnits):
-		return invalid("Instance fleets take the unit type InstanceFleetUnits, and instance groups take Instances or VCPU.")
+	case !fleets && limits.UnitType == types.ComputeLimitsUnitTypeInstanceFleetUnits:
+		return invalid("InstanceGroup clusters must use either Instances or VCPU as the unit type.")
+	case fleets && limits.UnitType != types.ComputeLimitsUnitTypeInstanceFleetUnits:
+		return invalid("InstanceFleet clusters must use InstanceFleetUnits as the unit type.")
 	case index != nil && !slices.Contains([]int32{1, 25, 50, 75, 100}, *index):
 		return invalid("UtilizationPerformanceIndex must be 1, 25, 50, 75 or 100.")
 	}
-	return r.require(managedScaling)
+	advanced := policy.ScalingStrategy == types.ScalingStrategyAdvanced || policy.UtilizationPerformanceIndex != nil
+	return cmp.Or(r.require(managedScaling), r.requireIf(advanced, advancedScaling))
 }
 
 func putManagedScalingPolicy(c *call, in *emr.PutManagedScalingPolicyInput) (*emr.PutManagedScalingPolicyOutput, error) {

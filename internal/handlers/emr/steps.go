@@ -44,7 +44,7 @@ func checkRuntimeRole(enabled bool, role *string) error {
 	case enabled && role == nil:
 		return apierr.Validation("Runtime roles are required for this cluster. Please specify the role using the ExecutionRoleArn parameter.")
 	case !enabled && role != nil:
-		return apierr.Validation("Runtime roles are not supported on this cluster. Enable them in its security configuration, or leave out the role.")
+		return apierr.Validation("Runtime roles are not supported on this cluster. They need release 6.7.0 or later, and a security configuration that enables them.")
 	}
 	return nil
 }
@@ -144,8 +144,11 @@ func StepOf(s *cluster.Step) types.Step {
 		Config: &types.HadoopStepConfig{Jar: jar.Jar, MainClass: jar.MainClass, Args: orEmpty(jar.Args), Properties: map[string]string{}},
 		Status: &types.StepStatus{
 			State: types.StepState(s.State), StateChangeReason: &types.StepStateChangeReason{},
-			Timeline: &types.StepTimeline{CreationDateTime: s.Created.Ptr(), StartDateTime: s.Started.Ptr(), EndDateTime: s.Ended.Ptr()},
+			Timeline: &types.StepTimeline{CreationDateTime: s.Created.Ptr(), StartDateTime: s.Started.Ptr()},
 		},
+	}
+	if s.Started != 0 { // one that was cancelled before it started has no end either
+		step.Status.Timeline.EndDateTime = s.Ended.Ptr()
 	}
 	for _, property := range jar.Properties {
 		step.Config.Properties[aws.ToString(property.Key)] = aws.ToString(property.Value)
@@ -157,18 +160,15 @@ func StepOf(s *cluster.Step) types.Step {
 		application := fmt.Sprintf("application_%d_%04d", s.Cluster().Ready, s.Seq-s.Parent)
 		step.AdditionalInfo = &types.StepAdditionalInfo{ResourceManager: new("YARN"), ResourceManagerApplicationIds: []string{application}}
 	}
-	if s.State == cluster.Failed {
+	// AWS gives neither a reason nor details for a command that merely exited non-zero.
+	if s.State == cluster.Failed && (s.Real || s.Result.Rule != "" || s.Result.Message != "") {
 		step.Status.StateChangeReason.Message = new(fmt.Sprintf("Step failed with exitCode %d", s.Result.ExitCode))
 		step.Status.FailureDetails = failureOf(s)
 	}
 	return step
 }
 
-// failureOf returns nil for a command that merely exited non-zero, as AWS does.
 func failureOf(s *cluster.Step) *types.FailureDetails {
-	if !s.Real && s.Result.Rule == "" && s.Result.Message == "" {
-		return nil
-	}
 	details := &types.FailureDetails{Reason: new(cmp.Or(s.Result.Reason, "Unknown Error.")), Message: given(&s.Result.Message)}
 	if folder := s.LogURI(); folder != "" {
 		details.LogFile = new(folder + "stderr.gz")

@@ -50,7 +50,7 @@ func checkStudioSubnets(subnets []string) error {
 func createStudio(c *call, in *emr.CreateStudioInput) (*emr.CreateStudioOutput, error) {
 	switch {
 	case in.AuthMode == types.AuthModeSso && given(in.UserRole) == nil:
-		return nil, apierr.InvalidRequest("UserRole is required to create a studio with SSO auth-mode.")
+		return nil, apierr.Validation("UserRole is required to create a studio with SSO auth-mode.")
 	case lacksRole(c, in.ServiceRole):
 		return nil, editorError(c, "This entity does not have permissions to assume role '%s'", *in.ServiceRole)
 	}

@@ -62,7 +62,8 @@ type Cluster struct {
 	IdlePolicySet lifecycle.Time
 	FirstRead     lifecycle.Time
 	StepsRan      bool
-	StepFailed    bool
+	// StepFailed says that some step failed, and LastFailed that the one that ran last did.
+	StepFailed, LastFailed bool
 
 	Outcome *scenario.Outcome
 	Load    *scenario.Load

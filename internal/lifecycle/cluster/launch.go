@@ -89,7 +89,11 @@ func (c *Cluster) advanceIdle(e *lifecycle.Env) bool {
 		return true
 	}
 	if c.State == Running {
-		c.enter(e, Waiting, "", "Cluster ready after last step completed.", "")
+		message := "Cluster ready after last step completed."
+		if c.LastFailed {
+			message = "Cluster ready after last step failed."
+		}
+		c.enter(e, Waiting, "", message, "")
 		return true
 	}
 	policy := c.Spec.AutoTerminationPolicy

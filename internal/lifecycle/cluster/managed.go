@@ -56,18 +56,35 @@ func (pl *plan) move(i, by int) {
 	}
 }
 
-func (pl *plan) grow(goal int, limits *types.ComputeLimits) {
+// add grows a slot by as much of the amount as the limits leave room for.
+func (pl *plan) add(i, amount int, limits *types.ComputeLimits) {
 	limit := func(own *int32) int { return int(*cmp.Or(own, limits.MaximumCapacityUnits)) }
-	for i, s := range pl.slots {
-		room := limit(nil) - pl.total
-		if s.pool.Role == Core {
-			room = min(room, limit(limits.MaximumCoreCapacityUnits)-pl.core)
-		}
-		if s.market == OnDemand {
-			room = min(room, limit(limits.MaximumOnDemandCapacityUnits)-pl.onDemand)
-		}
-		pl.move(i, max(min((goal-pl.total+s.worth-1)/s.worth, room/s.worth, MaxInstances-s.size), 0))
+	s, room := pl.slots[i], limit(nil)-pl.total
+	if s.pool.Role == Core {
+		room = min(room, limit(limits.MaximumCoreCapacityUnits)-pl.core)
 	}
+	if s.market == OnDemand {
+		room = min(room, limit(limits.MaximumOnDemandCapacityUnits)-pl.onDemand)
+	}
+	pl.move(i, max(min(amount, room/s.worth, MaxInstances-s.size), 0))
+}
+
+func (pl *plan) grow(goal int, limits *types.ComputeLimits) {
+	for i, s := range pl.slots {
+		pl.add(i, (goal-pl.total+s.worth-1)/s.worth, limits)
+	}
+}
+
+// restore goes back to the sizes that the pools were given, as far as the limits allow: a user may
+// resize past them, but scaling never does.
+func (pl *plan) restore(limits *types.ComputeLimits) {
+	for i, s := range pl.slots {
+		pl.move(i, min(s.pool.Given[s.market]-s.size, 0))
+	}
+	for i, s := range pl.slots {
+		pl.add(i, s.pool.Given[s.market]-s.size, limits)
+	}
+	pl.grow(int(*limits.MinimumCapacityUnits), limits)
 }
 
 // shrink keeps one core node, and with keepGiven takes back only what scaling added.
@@ -97,9 +114,7 @@ func (c *Cluster) advanceManaged(e *lifecycle.Env, limits *types.ComputeLimits) 
 	switch size := c.units(e, given); {
 	case !injected && goal <= size:
 		// Without injected load a cluster rests at the size that it was given, so that Terraform's plan stays empty.
-		for i, s := range pl.slots {
-			pl.move(i, s.pool.Given[s.market]-s.size)
-		}
+		pl.restore(limits)
 		why = "the work needs no more than the size that the cluster was given"
 	case goal > before:
 		pl.grow(goal, limits)

@@ -18,10 +18,15 @@ type Reconfiguration struct {
 	Version int64
 	// Pending says that the newest version has yet to start being applied.
 	Pending bool
-	// Applied and AppliedTypes are what a failure goes back to, for a group and for a fleet.
-	Applied        []types.Configuration
-	AppliedTypes   []types.InstanceTypeConfig
-	AppliedVersion int64
+	// Applying is the revision that was started last, and Applied is what a failure goes back to.
+	Applying, Applied Revision
+}
+
+// Revision is one version of a group's configurations, or of a fleet's types.
+type Revision struct {
+	Version        int64
+	Configurations []types.Configuration
+	Types          []types.InstanceTypeConfig
 }
 
 func (p *Pool) configurations() []types.Configuration {
@@ -51,7 +56,7 @@ func (p *Pool) newVersion(e *lifecycle.Env, c *Cluster) {
 		p.Config = &Reconfiguration{}
 	}
 	if !p.Config.Pending && p.State != Reconfiguring {
-		p.markApplied()
+		p.Config.Applied = p.revision()
 	}
 	p.Config.Version++
 	p.Config.Pending = true
@@ -61,12 +66,12 @@ func (p *Pool) newVersion(e *lifecycle.Env, c *Cluster) {
 	e.Touch(c)
 }
 
-func (p *Pool) markApplied() {
-	if p.Config.AppliedVersion = p.Config.Version; p.Group != nil {
-		p.Config.Applied = p.Group.Configurations
-	} else {
-		p.Config.AppliedTypes = p.Fleet.InstanceTypeConfigs
+// revision is what was asked for last.
+func (p *Pool) revision() Revision {
+	if p.Group != nil {
+		return Revision{Version: p.Config.Version, Configurations: p.Group.Configurations}
 	}
+	return Revision{Version: p.Config.Version, Types: p.Fleet.InstanceTypeConfigs}
 }
 
 // merge returns base with the properties of more laid over it, classification by classification.
@@ -91,7 +96,7 @@ func merge(base, more []types.Configuration) []types.Configuration {
 }
 
 func (p *Pool) startReconfiguration(e *lifecycle.Env, c *Cluster) {
-	p.Config.Pending = false
+	p.Config.Pending, p.Config.Applying = false, p.revision()
 	p.Outcome = e.Decide(c.subject(scenario.Reconfiguration, p.Name()))
 	p.enter(e, c, Reconfiguring, "", "")
 }
@@ -100,22 +105,27 @@ func (p *Pool) advanceReconfiguration(e *lifecycle.Env, c *Cluster) bool {
 	if p.Outcome.Holds(Reconfiguring) || !e.Reached(p.Since.Add(e.Timing.Reconfigure)) {
 		return false
 	}
-	failure := p.Outcome.Failure()
-	if failure != nil {
+	if failure := p.Outcome.Failure(); failure == nil {
+		p.Config.Applied = p.Config.Applying
+	} else {
 		message := "The reconfiguration failed, and was reverted: " + cmp.Or(failure.Message, "an application did not restart.")
 		c.notify(e, p, "WARNING", message, p.Outcome.Rule)
-	}
-	if !p.Config.Pending { // otherwise a newer request takes over from here
-		if failure != nil { // AWS reverts under a new version number
-			if p.Config.Version++; p.Group != nil {
-				p.Group.Configurations = p.Config.Applied
-			} else {
-				p.Fleet.InstanceTypeConfigs = p.Config.AppliedTypes
-			}
-		}
-		p.markApplied()
+		p.revert()
 	}
 	p.enter(e, c, Running, "", "")
 	p.Outcome = nil
 	return true
+}
+
+// revert goes back under a new version number, as AWS does, unless a newer request takes over from here.
+func (p *Pool) revert() {
+	if p.Config.Pending {
+		return
+	}
+	if p.Config.Version++; p.Group != nil {
+		p.Group.Configurations = p.Config.Applied.Configurations
+	} else {
+		p.Fleet.InstanceTypeConfigs = p.Config.Applied.Types
+	}
+	p.Config.Applied.Version = p.Config.Version
 }

@@ -141,7 +141,7 @@ func (c *Cluster) advanceSteps(e *lifecycle.Env) bool {
 	if c.State == Waiting {
 		c.enter(e, Running, "", "Running step", "")
 	}
-	c.StepsRan, next.Started = true, e.Now
+	c.StepsRan, c.LastFailed, next.Started = true, false, e.Now
 	next.Begin(e)
 	next.enter(e, Running)
 	return true
@@ -167,7 +167,7 @@ func (s *Step) conclude(e *lifecycle.Env) {
 	if result != (lifecycle.Result{}) {
 		s.Result = &result
 	}
-	if !result.Failed() {
+	if c.LastFailed = result.Failed(); !c.LastFailed {
 		s.end(e, Completed, "")
 		return
 	}
