@@ -153,8 +153,10 @@ scenario("shows a job run's attempts and their logs", async ({ aws, page, region
   await shows("Attempts", /Attempt 1FAILED.*connection reset.*flaky.*Attempt 2SUCCESS/);
   await follow("Attempt 1");
   await region("Attempts").locator("[aria-current]", { hasText: "Attempt 1" }).waitFor();
-  const [log] = await Promise.all([page.waitForResponse(/logs\?.*stream=stderr&attempt=1/), follow("stderr")]);
-  assert.equal(log.status(), 200);
+  await follow("stderr");
+  await shows("Logs", "connection reset");
+  await follow("Attempt 2");
+  await region("Logs").filter({ hasNotText: "connection reset" }).waitFor();
 });
 
 scenario("keeps filters, search and pages in the address", async ({ aws, page, names, follow }) => {
