@@ -1,0 +1,3 @@
+rules:
+  - match: { kind: cluster, name: broken }
+    fail: { phase: bootstrap }
