@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/alecthomas/kong"
@@ -17,7 +18,7 @@ var version string
 type commands struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
-	Serve  serveCommand  `cmd:"" default:"withargs" help:"Serve. This is the default; see 'fake-emr serve --help' for its flags."`
+	Serve  serveCommand  `cmd:"" default:"withargs" help:"Serve. This is the default command."`
 	Exec   execCommand   `cmd:"" help:"Run a command against a private in-memory server."`
 	Env    envCommand    `cmd:"" help:"Print the environment that points AWS clients at a running server."`
 	Health healthCommand `cmd:"" help:"Exit 0 if the server answers."`
@@ -41,12 +42,12 @@ type exitStatus int
 func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 func main() {
-	args := os.Args[1:]
+	defer runtime.KeepAlive(tuneCollector())
 	parser := kong.Must(&commands{}, kong.Name("fake-emr"), kong.DefaultEnvars("FAKE_EMR"),
 		kong.Description("A local emulator of Amazon EMR and EMR Serverless."),
 		kong.Vars{"version": "fake-emr " + versionText(), "listen": defaultListen},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
-	command, err := parser.Parse(args)
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.Help(help))
+	command, err := parser.Parse(os.Args[1:])
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "fake-emr: %v\nRun 'fake-emr --help' for usage.\n", err)
 		os.Exit(2)
@@ -59,6 +60,29 @@ func main() {
 		fmt.Fprintln(os.Stderr, "fake-emr:", err)
 		os.Exit(1)
 	}
+}
+
+// help follows the list of commands with the flags of the default one.
+func help(options kong.HelpOptions, ctx *kong.Context) error {
+	if err := kong.DefaultHelpPrinter(options, ctx); err != nil || ctx.Selected() != nil {
+		return err
+	}
+	serve, err := kong.Trace(ctx.Kong, []string{"serve"})
+	if err != nil {
+		return err
+	}
+	fmt.Println()
+	return kong.DefaultHelpPrinter(options, serve)
+}
+
+// tuneCollector halves the slack that the collector leaves a large heap, and returns ballast that
+// gives a small one 32 MiB of it. The ballast is never touched, so it takes no memory.
+func tuneCollector() (ballast []byte) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	debug.SetGCPercent(50)
+	return make([]byte, 64<<20)
 }
 
 func versionText() string {

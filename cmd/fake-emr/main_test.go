@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -108,7 +109,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		status  int
 		pattern string
 	}{
-		{[]string{"--help"}, 0, "Commands:.*exec.*health"},
+		{[]string{"--help"}, 0, "Commands:.*exec.*health.*--listen.*FAKE_EMR_LISTEN"},
 		{[]string{"--version"}, 0, `^fake-emr \S+\n$`},
 		{[]string{"--lisen", "x"}, 2, "unknown flag --lisen"},
 		{[]string{"--timing", "slow"}, 1, "use instant, quick or realistic"},
@@ -184,7 +185,7 @@ func TestEnvIsSafeToEval(t *testing.T) {
 	p := testbin.Start(t, "--in-memory")
 	cmd := command(t, p.URL)
 	shell := exec.CommandContext(t.Context(), "sh", "-c", `eval "$("$SELF" env)"; echo "$AWS_ENDPOINT_URL|$AWS_REGION|$AWS_PROFILE"`)
-	shell.Env = append(cmd.Env, "AWS_PROFILE=production", "AWS_ENDPOINT_URL="+nowhere, "AWS_REGION=it's $(echo text)")
+	shell.Env = slices.Concat(cmd.Env, []string{"AWS_PROFILE=production", "AWS_ENDPOINT_URL=" + nowhere, "AWS_REGION=it's $(echo text)"})
 	expect(t, shell, 0, "^"+regexp.QuoteMeta(p.URL+"|it's $(echo text)|\n")+"$")
 }
 
