@@ -180,8 +180,14 @@ func TestApplicationThatIsUnknown(t *testing.T) {
 		here := w.applicationNew()
 		elsewhere, other := w.using(w.fake, "eu-west-1"), w.using(w.fake.Account("999999999999"), "us-east-1")
 		for _, a := range []serverlessApp{{w, strings.Repeat("a", 19)}, {w, strings.Repeat("0", 32)}, {elsewhere, here.id}, {other, here.id}} {
-			get := errorOf(a.w.serverless.GetApplication(w.Context(), &emrserverless.GetApplicationInput{ApplicationId: &a.id}))
-			for _, err := range []error{get, a.start(), a.stop(), a.delete(), a.update(emrserverless.UpdateApplicationInput{}), errorOf(a.trySubmit())} {
+			api, r, s := a.w.serverless, serverlessRun{a, serverlessAbsent}, serverlessSession{a, serverlessAbsent}
+			for _, err := range []error{
+				errorOf(api.GetApplication(w.Context(), &emrserverless.GetApplicationInput{ApplicationId: &a.id})),
+				errorOf(api.ListJobRuns(w.Context(), &emrserverless.ListJobRunsInput{ApplicationId: &a.id})),
+				errorOf(api.ListSessions(w.Context(), &emrserverless.ListSessionsInput{ApplicationId: &a.id})),
+				a.start(), a.stop(), a.delete(), a.update(emrserverless.UpdateApplicationInput{}),
+				errorOf(a.trySubmit()), r.cancel(nil), errorOf(r.dashboard(nil)), errorOf(a.trySession()), s.terminate(),
+			} {
 				w.serverlessLacks(err, "Application does not exist")
 			}
 		}

@@ -161,7 +161,7 @@ func cancelJobRun(c *call, in *emrserverless.CancelJobRunInput) (*emrserverless.
 	}
 	if grace := in.ShutdownGracePeriodInSeconds; aws.ToInt32(grace) != 0 {
 		const name = "shutdownGracePeriodInSeconds"
-		if err := cmp.Or(between(name+", unless it is 0,", grace, 15, 1800), since(true, catalog.VersionOf(r.Inherited.Release), 7, 9, name)); err != nil {
+		if err := cmp.Or(between(name+", unless it is 0,", grace, 15, 1800), since(true, catalog.VersionOf(r.Inherited.Release), "emr-7.9.0", name)); err != nil {
 			return nil, err
 		}
 	}

@@ -40,7 +40,7 @@ func startSession(c *call, in *emrserverless.StartSessionInput) (*emrserverless.
 	case interactive == nil || !aws.ToBool(interactive.SessionEnabled):
 		return nil, apierr.Validation("Sessions are not enabled on this application")
 	default:
-		if err := cmp.Or(since(true, a.Version(), 7, 13, "StartSession"), checkTakesWork(a, "Session"), checkTags(scenario.Session, in.Tags)); err != nil {
+		if err := cmp.Or(since(true, a.Version(), "emr-7.13.0", "StartSession"), checkTakesWork(a, "Session"), checkTags(scenario.Session, in.Tags)); err != nil {
 			return nil, err
 		}
 		if defect := roleDefect(c, *in.ExecutionRoleArn); defect != "" {

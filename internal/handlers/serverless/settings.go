@@ -47,9 +47,9 @@ func checkSubnets(c *call, network *types.NetworkConfiguration) error {
 }
 
 // since refuses a feature that is used on a release before its first.
-func since(used bool, version catalog.Version, major, minor int, feature string) error {
-	if used && version < catalog.V(major, minor) {
-		return apierr.Validation("%s is supported from release emr-%d.%d.0.", feature, major, minor)
+func since(used bool, version catalog.Version, first, feature string) error {
+	if used && version < catalog.VersionOf(first) {
+		return apierr.Validation("%s is supported from release %s.", feature, first)
 	}
 	return nil
 }
@@ -67,7 +67,7 @@ func checkScheduler(version catalog.Version, config *types.SchedulerConfiguratio
 		return nil
 	}
 	return cmp.Or(
-		since(config.MaxConcurrentRuns != nil || config.QueueTimeoutMinutes != nil, version, 7, 0, "schedulerConfiguration"),
+		since(config.MaxConcurrentRuns != nil || config.QueueTimeoutMinutes != nil, version, "emr-7.0.0", "schedulerConfiguration"),
 		between("maxConcurrentRuns", config.MaxConcurrentRuns, 1, 1000),
 		between("queueTimeoutMinutes", config.QueueTimeoutMinutes, 15, 720),
 	)

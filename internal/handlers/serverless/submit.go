@@ -63,8 +63,8 @@ func checkJobRun(a *application.Application, in *emrserverless.StartJobRunInput)
 	}
 	retry := cmp.Or(in.RetryPolicy, &types.RetryPolicy{})
 	return cmp.Or(
-		since(in.Mode == types.JobRunModeStreaming, a.Version(), 7, 1, "Streaming mode"),
-		since(aws.ToInt32(retry.MaxAttempts) > 1, a.Version(), 7, 1, "retryPolicy"),
+		since(in.Mode == types.JobRunModeStreaming, a.Version(), "emr-7.1.0", "Streaming mode"),
+		since(aws.ToInt32(retry.MaxAttempts) > 1, a.Version(), "emr-7.1.0", "retryPolicy"),
 		between("maxAttempts", retry.MaxAttempts, 1, 10),
 		between("maxFailedAttemptsPerHour", retry.MaxFailedAttemptsPerHour, 1, 10),
 	)
