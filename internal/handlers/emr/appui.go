@@ -13,6 +13,7 @@ import (
 	"github.com/fake-emr/fake-emr/internal/engine"
 	"github.com/fake-emr/fake-emr/internal/handlers"
 	"github.com/fake-emr/fake-emr/internal/lifecycle"
+	"github.com/fake-emr/fake-emr/internal/lifecycle/cluster"
 )
 
 // AppUI is a cluster's persistent application UI. Its URL opens the cluster in the console.
@@ -36,8 +37,11 @@ func createPersistentAppUI(c *call, in *emr.CreatePersistentAppUIInput) (*emr.Cr
 	if !isCluster {
 		return nil, apierr.InvalidRequest("Invalid input request")
 	}
-	k, err := findCluster(c, &id, func(*call, string) error { return apierr.Validation("Cluster id is not valid.") })
-	if err = cmp.Or(err, checkTags(nil, in.Tags, apierr.InvalidRequest)); err != nil {
+	k, ok := engine.Get[*cluster.Cluster](c.Tx, id)
+	if !ok || k.ARN(c.Env) != *in.TargetResourceArn {
+		return nil, apierr.Validation("Cluster id is not valid.")
+	}
+	if err := checkTags(nil, in.Tags, apierr.InvalidRequest); err != nil {
 		return nil, err
 	}
 	ui := &AppUI{ClusterID: k.ID, Profiler: in.ProfilerType, Tags: in.Tags, Attached: c.Now.Add(c.Timing.Start)}

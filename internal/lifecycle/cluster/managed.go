@@ -87,17 +87,21 @@ func (pl *plan) restore(limits *types.ComputeLimits) {
 	pl.grow(int(*limits.MinimumCapacityUnits), limits)
 }
 
-// shrink keeps one core node, and with keepGiven takes back only what scaling added.
-func (pl *plan) shrink(goal int, keepGiven bool) {
+// shrink keeps one core node, and with keepGiven takes back only what scaling added. A node that
+// is too large to go keeps those ahead of it too, unless the cluster is above its maximum.
+func (pl *plan) shrink(goal, high int, keepGiven bool) {
 	for i, s := range slices.Backward(pl.slots) {
-		spare := min(s.size, (pl.total-goal)/s.worth)
+		spare := s.size
 		if keepGiven {
-			spare = min(spare, s.size-s.pool.Given[s.market])
+			spare -= s.pool.Given[s.market]
 		}
 		if s.pool.Role == Core {
 			spare = min(spare, pl.core/s.worth-1)
 		}
-		pl.move(i, -max(spare, 0))
+		unneeded := (pl.total - goal) / s.worth
+		if pl.move(i, -max(min(spare, unneeded), 0)); unneeded < spare && pl.total <= high {
+			return
+		}
 	}
 }
 
@@ -119,7 +123,7 @@ func (c *Cluster) advanceManaged(e *lifecycle.Env, limits *types.ComputeLimits) 
 	case goal > before:
 		pl.grow(goal, limits)
 	default:
-		pl.shrink(goal, !injected)
+		pl.shrink(goal, high, !injected)
 	}
 	if !pl.changes() {
 		c.Wish = 0
