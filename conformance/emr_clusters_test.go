@@ -219,7 +219,9 @@ func TestClusterNormalizedInstanceHours(t *testing.T) {
 func TestClusterIsForgottenAfterTwoMonths(t *testing.T) {
 	run(t, func(w *world) {
 		const day = 24 * time.Hour
+		w.fake.Pause()
 		id := w.clusterLaunch(clusterSteps(stepNamed("a")))
+		notebook := w.notebookStart(id, "a")
 		w.ok(w.clusterEnd(id))
 		w.fake.Advance(29 * day)
 		w.equal(len(w.clusterNodes(emr.ListInstancesInput{ClusterId: &id})), 3)
@@ -230,6 +232,7 @@ func TestClusterIsForgottenAfterTwoMonths(t *testing.T) {
 		w.restart()
 		w.clusterCoded(errorOf(w.emr.DescribeCluster(w.Context(), &emr.DescribeClusterInput{ClusterId: &id})), "NoSuchCluster", "Cluster id '"+id+"' is not valid.")
 		w.validation(w.stepTry(id, stepNamed("b")), "Specified job flow ID does not exist.")
+		w.studioRefuses(w.notebookStop(notebook), "Execution does not exist")
 		w.equal(w.clusterIDs(emr.ListClustersInput{}), []string(nil))
 	})
 }

@@ -174,5 +174,14 @@ func TestGroupShrinkWaitsForStepsUntilItsTimeout(t *testing.T) {
 		w.groupIs(id, "core", "RESIZING", 1, 2)
 		w.fake.Finish(step)
 		w.groupIs(id, "core", "RUNNING", 1, 1)
+
+		w.ok(w.groupResize(core, 4))
+		nodes := w.clusterRunning(id, "CORE")
+		w.stepAdd(id, stepNamed("b"))
+		w.ok(w.groupModify(types.InstanceGroupModifyConfig{InstanceGroupId: core, InstanceCount: new(int32(2)), ShrinkPolicy: &types.ShrinkPolicy{
+			DecommissionTimeout: new(int32(600)), InstanceResizePolicy: &types.InstanceResizePolicy{InstanceTerminationTimeout: new(int32(30)), InstancesToProtect: nodes[2:3]},
+		}}))
+		w.fake.Advance(30 * time.Second)
+		w.equal(w.clusterRunning(id, "CORE"), []string{nodes[0], nodes[2]})
 	})
 }

@@ -91,6 +91,7 @@ func TestClusterThatHasEndedRefusesChanges(t *testing.T) {
 			w.stepTry(id, stepNamed("a")),
 			w.groupAdd(id, groupConfig("TASK", 1)),
 			w.scalingPut(id, scalingLimits("Instances", 1, 2)),
+			errorOf(w.scalingAttach(id, w.groupGet(id, "core").Id, scalingRules(1, 2))),
 			errorOf(w.emr.GetManagedScalingPolicy(w.Context(), &emr.GetManagedScalingPolicyInput{ClusterId: &id})),
 			errorOf(w.emr.RemoveManagedScalingPolicy(w.Context(), &emr.RemoveManagedScalingPolicyInput{ClusterId: &id})),
 		} {
@@ -99,6 +100,7 @@ func TestClusterThatHasEndedRefusesChanges(t *testing.T) {
 		w.validation(w.groupResize(w.groupGet(id, "core").Id, 3), "An instance group may only be modified when the cluster is running or waiting.")
 		w.invalidRequest(w.fleetResize(fleets, w.fleetGet(fleets, "core").Id, 0, 0), clusterEnded)
 		w.invalidRequest(w.fleetAdd(fleets, fleetConfig("TASK", 1, 0)), clusterEnded)
+		w.invalidRequest(errorOf(w.emr.ModifyCluster(w.Context(), &emr.ModifyClusterInput{ClusterId: &id})), clusterEnded)
 	})
 }
 

@@ -184,3 +184,49 @@ func TestScalingStopsWithItsPolicy(t *testing.T) {
 		w.groupIs(id, "core", "RUNNING", 4, 4)
 	})
 }
+
+// Each metric gets a group whose rule fires only if the metric is at most its value, and one for below it.
+func TestScalingMetricsFollowDemand(t *testing.T) {
+	run(t, func(w *world) {
+		w.fake.Pause()
+		w.fake.AddRules(emrtest.Rule{Hold: "RUNNING"})
+		for metric, value := range map[string]float64{
+			"ContainerAllocated": 4, "ContainerPending": 6, "ContainerPendingRatio": 1.5, "YARNMemoryAvailablePercentage": 0,
+			"AppsRunning": 1, "AppsPending": 2, "IsIdle": 0, "CoreNodesRunning": 3, "TaskNodesRunning": 1,
+		} {
+			below, atMost := groupConfig("CORE", 3), groupConfig("TASK", 1)
+			below.AutoScalingPolicy = scalingRules(1, 4, scalingRule("a", metric, "LESS_THAN", value, "", 1))
+			atMost.AutoScalingPolicy = scalingRules(1, 2, scalingRule("a", metric, "LESS_THAN_OR_EQUAL", value, "", 1))
+			id := w.clusterLaunch(clusterGroups(below, atMost), clusterSteps(stepNamed("a"), stepNamed("b"), stepNamed("c")))
+			w.fake.SetLoad(id, emrtest.Load{Demand: new(int32(10))})
+			w.fake.Advance(5 * time.Minute)
+			w.groupIs(id, "core", "RUNNING", 3, 3)
+			w.groupIs(id, "task", "RUNNING", 2, 2)
+		}
+	})
+}
+
+func TestScalingAddsAFleetNodeForEachStep(t *testing.T) {
+	run(t, func(w *world) {
+		w.fake.Pause()
+		id := w.clusterLaunch(clusterFleets(fleetConfig("CORE", 4, 0, fleetOffer("m5.xlarge", 4))), scalingManaged(scalingLimits("InstanceFleetUnits", 4, 40)))
+		w.stepAdd(id, stepNamed("a"), stepNamed("b"))
+		w.fleetIs(id, "core", "RUNNING", 12, 0)
+		w.fake.Advance(time.Minute)
+		w.fleetIs(id, "core", "RUNNING", 4, 0)
+	})
+}
+
+func TestScalingKeepsABoundedHistoryAndEveryHour(t *testing.T) {
+	run(t, func(w *world) {
+		w.fake.Pause()
+		task := groupConfig("TASK", 0)
+		task.AutoScalingPolicy = scalingRules(0, 1,
+			scalingRule("out", "TaskNodesRunning", "LESS_THAN", 1, "", 1), scalingRule("in", "TaskNodesRunning", "GREATER_THAN", 0, "", -1))
+		id := w.clusterLaunch(clusterGroups(groupConfig("CORE", 1), task))
+		w.fake.SetLoad(id, emrtest.Load{Demand: new(int32(0))})
+		w.fake.Advance(50*time.Hour + time.Minute) // a node comes and goes every ten minutes
+		w.equal(len(w.clusterNodes(emr.ListInstancesInput{ClusterId: &id, InstanceGroupId: w.groupGet(id, "task").Id})), 200)
+		w.equal(*w.clusterGet(id).NormalizedInstanceHours, int32((2*51+300)*8))
+	})
+}

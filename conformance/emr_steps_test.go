@@ -95,7 +95,8 @@ func TestStepConcurrency(t *testing.T) {
 		for _, action := range []types.ActionOnFailure{"TERMINATE_CLUSTER", "CANCEL_AND_WAIT"} {
 			w.validation(w.stepTry(id, stepNamed("fine"), stepConfig("x", action)), "Action on failure '"+string(action)+"' is invalid.")
 		}
-		steps := w.stepAdd(id, stepNamed("a"), stepNamed("b"), stepNamed("c"), stepNamed("d"))
+		steps := w.stepAdd(id, stepNamed("a"), stepNamed("b"), stepNamed("c"), stepConfig("d", ""))
+		w.equal(w.stepGet(id, steps[3]).ActionOnFailure, types.ActionOnFailureContinue)
 		w.stepsAre(id, "RUNNING RUNNING PENDING PENDING")
 		w.fake.Finish(steps[1])
 		w.stepsAre(id, "RUNNING COMPLETED RUNNING PENDING")
