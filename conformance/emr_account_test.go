@@ -103,7 +103,7 @@ func TestPublicAccessConfigurationIsReplacedWhole(t *testing.T) {
 			BlockPublicSecurityGroupRules: new(false), PermittedPublicSecurityGroupRuleRanges: publicAccessPorts(8000, 65535, 80, 8080),
 			Classification: new("c"), Configurations: clusterConfigurations(), Properties: map[string]string{"k": "v"},
 		}}
-		w.clusterWhole(nil, in)
+		w.clusterWhole(in)
 		must(w.emr.PutBlockPublicAccessConfiguration(w.Context(), in))
 		w.invalidRequest(w.publicAccessPut(true, 100, 50), "The specified port range (100, 50) is not valid. Min Range must be less than or equal to Max Range.")
 		w.restart()

@@ -60,7 +60,7 @@ func TestClusterWithoutBootstrapActionsConfiguresWhileStarting(t *testing.T) {
 func TestClusterEventsAreWordedAsAWSWordsThem(t *testing.T) {
 	run(t, func(w *world) {
 		w.fake.Pause()
-		now := w.fake.Advance(time.Minute - time.Duration(w.fake.Clock().Now.UnixNano())%time.Minute).Now // so that one minute holds it all
+		now := w.fake.Advance(time.Minute - time.Duration(w.fake.Clock().Now.UnixNano())%time.Minute).Now // an event's time has no fraction
 		at := w.clusterStamp()
 		id := w.clusterLaunch()
 		w.fake.Finish(w.stepAdd(id, stepNamed("a"))[0])
@@ -127,7 +127,7 @@ func TestClusterSettingsChangeWhileStarting(t *testing.T) {
 		}
 
 		change := &emr.ModifyClusterInput{ClusterId: &ids[0], StepConcurrencyLevel: new(int32(256)), ExtendedSupport: new(true)}
-		w.clusterWhole(nil, change)
+		w.clusterWhole(change)
 		w.equal(must(w.emr.ModifyCluster(w.Context(), change)), &emr.ModifyClusterOutput{StepConcurrencyLevel: new(int32(256)), ExtendedSupport: new(true)})
 		for level, message := range map[int32]string{
 			0: "Invalid step concurrency level.", 6401: "Invalid step concurrency level.", -1: "Invalid step concurrency level.",
@@ -164,7 +164,7 @@ func TestClusterAutoTerminationPolicy(t *testing.T) {
 		w.ok(put(types.AutoTerminationPolicy{}))
 		has(&types.AutoTerminationPolicy{IdleTimeout: new(int64(3600))})
 		shortest := types.AutoTerminationPolicy{IdleTimeout: new(int64(60))}
-		w.clusterWhole(nil, shortest)
+		w.clusterWhole(shortest)
 		w.ok(put(shortest))
 		has(&shortest)
 		must(w.emr.RemoveAutoTerminationPolicy(w.Context(), &emr.RemoveAutoTerminationPolicyInput{ClusterId: &id}))

@@ -63,10 +63,10 @@ func (w *world) fleetIsWhole(cluster string) {
 	w.equal(got, fleetListedWhole())
 }
 
-// fleetMix counts the running instances in a role, by market and type.
-func (w *world) fleetMix(cluster string, role types.InstanceFleetType) map[string]int {
+// fleetMix counts the running core instances, by market and type.
+func (w *world) fleetMix(cluster string) map[string]int {
 	mix := map[string]int{}
-	for _, node := range w.clusterNodes(emr.ListInstancesInput{ClusterId: &cluster, InstanceFleetType: role, InstanceStates: []types.InstanceState{"RUNNING"}}) {
+	for _, node := range w.clusterNodes(emr.ListInstancesInput{ClusterId: &cluster, InstanceFleetType: "CORE", InstanceStates: []types.InstanceState{"RUNNING"}}) {
 		mix[string(node.Market)+" "+*node.InstanceType]++
 	}
 	return mix
@@ -76,7 +76,7 @@ func TestFleetReadsBackWhole(t *testing.T) {
 	run(t, func(w *world) {
 		added := w.clusterLaunch(clusterFleets(fleetConfig("CORE", 1, 0)))
 		in := &emr.AddInstanceFleetInput{ClusterId: &added, InstanceFleet: new(fleetWhole())}
-		w.clusterWhole(nil, in)
+		w.clusterWhole(in)
 		out := must(w.emr.AddInstanceFleet(w.Context(), in))
 		w.equal(out, &emr.AddInstanceFleetOutput{ClusterId: &added, ClusterArn: w.clusterGet(added).ClusterArn, InstanceFleetId: w.fleetGet(added, "whole").Id})
 		w.clusterMatches(*out.InstanceFleetId, "if-[0-9A-Z]{12,13}")
@@ -88,7 +88,7 @@ func TestFleetReadsBackWhole(t *testing.T) {
 			InstanceFleetId: w.fleetGet(modified, "whole").Id, Context: whole.Context, InstanceTypeConfigs: whole.InstanceTypeConfigs,
 			ResizeSpecifications: whole.ResizeSpecifications, TargetOnDemandCapacity: whole.TargetOnDemandCapacity, TargetSpotCapacity: whole.TargetSpotCapacity,
 		}
-		w.clusterWhole(nil, change)
+		w.clusterWhole(change)
 		w.ok(w.fleetModify(modified, change))
 		w.restart()
 		w.fleetIsWhole(added)
@@ -122,7 +122,7 @@ func TestFleetLifecycle(t *testing.T) {
 		w.invalidRequest(w.fleetResize(id, core, 1, 1), "An instance fleet may only be modified when the cluster is running or waiting.")
 		w.fake.Advance(clusterBoot)
 		w.fleetIs(id, "core", "RUNNING", 4, 6) // whole instances overshoot the target
-		w.equal(w.fleetMix(id, "CORE"), map[string]int{"ON_DEMAND m5.2xlarge": 2, "SPOT m5.2xlarge": 3})
+		w.equal(w.fleetMix(id), map[string]int{"ON_DEMAND m5.2xlarge": 2, "SPOT m5.2xlarge": 3})
 
 		w.ok(w.fleetResize(id, core, 4, 5))
 		w.fleetIs(id, "core", "RUNNING", 4, 6)
@@ -180,7 +180,7 @@ func TestFleetAllocationStrategies(t *testing.T) {
 			"capacity-optimized-prioritized": {"SPOT m5.4xlarge": 3},
 			"diversified":                    {"SPOT r5.xlarge": 4, "SPOT c5.2xlarge": 2, "SPOT m5.4xlarge": 1},
 		} {
-			w.equal(w.fleetMix(w.clusterLaunch(clusterFleets(fleetSpot(fleetChoice(0, 12), strategy, 5, "TERMINATE_CLUSTER"))), "CORE"), want)
+			w.equal(w.fleetMix(w.clusterLaunch(clusterFleets(fleetSpot(fleetChoice(0, 12), strategy, 5, "TERMINATE_CLUSTER")))), want)
 		}
 
 		fleet := fleetChoice(4, 0)
@@ -188,10 +188,10 @@ func TestFleetAllocationStrategies(t *testing.T) {
 		fleet.ResizeSpecifications = &types.InstanceFleetResizingSpecifications{OnDemandResizeSpecification: &types.OnDemandResizingSpecification{AllocationStrategy: "lowest-price"}}
 		id := w.clusterLaunch(clusterFleets(fleet), clusterRelease("emr-6.8.0")) // before 6.9 a Spot resize defaults to capacity-optimized
 		w.ok(w.fleetResize(id, w.fleetGet(id, "core").Id, 6, 2))
-		w.equal(w.fleetMix(id, "CORE"), map[string]int{"ON_DEMAND m5.4xlarge": 1, "ON_DEMAND c5.2xlarge": 1, "SPOT r5.xlarge": 2})
+		w.equal(w.fleetMix(id), map[string]int{"ON_DEMAND m5.4xlarge": 1, "ON_DEMAND c5.2xlarge": 1, "SPOT r5.xlarge": 2})
 
 		w.fake.AddRules(emrtest.Rule{NoCapacity: &emrtest.Shortage{InstanceType: "c5.*", Market: "SPOT"}})
-		w.equal(w.fleetMix(w.clusterLaunch(clusterFleets(fleetChoice(2, 4))), "CORE"), map[string]int{"ON_DEMAND c5.2xlarge": 1, "SPOT m5.4xlarge": 1})
+		w.equal(w.fleetMix(w.clusterLaunch(clusterFleets(fleetChoice(2, 4)))), map[string]int{"ON_DEMAND c5.2xlarge": 1, "SPOT m5.4xlarge": 1})
 	})
 }
 

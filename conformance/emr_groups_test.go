@@ -51,7 +51,7 @@ func TestGroupReadsBackWhole(t *testing.T) {
 	run(t, func(w *world) {
 		id := w.clusterLaunch()
 		in := &emr.AddInstanceGroupsInput{JobFlowId: &id, InstanceGroups: []types.InstanceGroupConfig{groupWhole(), groupConfig("TASK", 0)}}
-		w.clusterWhole(nil, in)
+		w.clusterWhole(in)
 		out := must(w.emr.AddInstanceGroups(w.Context(), in))
 		w.restart()
 		w.groupIsWhole(id)
@@ -69,7 +69,7 @@ func TestGroupReadsBackWhole(t *testing.T) {
 			InstanceGroupId: &out.InstanceGroupIds[0], InstanceCount: new(int32(3)), EC2InstanceIdsToTerminate: nodes[:1], ShrinkPolicy: shrink,
 			ReconfigurationType: "OVERWRITE", Configurations: clusterConfigurations()[:2],
 		}}}
-		w.clusterWhole(nil, change)
+		w.clusterWhole(change)
 		must(w.emr.ModifyInstanceGroups(w.Context(), change))
 		w.restart()
 		got := w.groupGet(id, "whole")

@@ -217,8 +217,8 @@ func (w *world) clusterCoded(err error, code, message string) {
 	}
 }
 
-// clusterWhole fails if the requests between them leave a member unset, at any depth, other than those excused.
-func (w *world) clusterWhole(excused []string, requests ...any) {
+// clusterWhole fails if the requests between them leave a member unset, at any depth.
+func (w *world) clusterWhole(requests ...any) {
 	w.Helper()
 	set := map[string]bool{}
 	var walk func(v reflect.Value)
@@ -243,7 +243,7 @@ func (w *world) clusterWhole(excused []string, requests ...any) {
 		walk(reflect.ValueOf(request))
 	}
 	for name, ok := range set {
-		if !ok && !slices.Contains(excused, name) {
+		if !ok {
 			w.Errorf("the test leaves %s unset", name)
 		}
 	}

@@ -71,7 +71,7 @@ func TestClusterReadsBackWhole(t *testing.T) {
 				in.Instances = &types.JobFlowInstancesConfig{InstanceCount: new(int32(4)), MasterInstanceType: new("m4.large"), SlaveInstanceType: new("c5.xlarge")}
 			}},
 		}
-		w.clusterWhole(nil, clusterPluck(edits, func(e []clusterEdit) any { return clusterRequest(e...) })...)
+		w.clusterWhole(clusterPluck(edits, func(e []clusterEdit) any { return clusterRequest(e...) })...)
 		ids := clusterPluck(edits, func(e []clusterEdit) string { return w.clusterLaunch(e...) })
 		w.restart()
 

@@ -55,7 +55,7 @@ func TestNotebookReadsBackWhole(t *testing.T) {
 		in.EnvironmentVariables, in.NotebookInstanceSecurityGroupId, in.NotebookParams, in.Tags = map[string]string{"A": "1"}, new("sg-n"), new("{}"), clusterTags("k", "v")
 		in.NotebookS3Location, in.OutputNotebookFormat = &types.NotebookS3LocationFromInput{Bucket: new("in"), Key: new("run.ipynb")}, "HTML"
 		in.OutputNotebookS3Location = &types.OutputNotebookS3LocationFromInput{Bucket: new("out"), Key: new("runs")}
-		w.clusterWhole(nil, in)
+		w.clusterWhole(in)
 		id := *must(w.emr.StartNotebookExecution(w.Context(), in)).NotebookExecutionId
 		w.clusterMatches(id, "ex-[0-9A-Z]{25}")
 		source := &types.NotebookS3LocationForOutput{Bucket: new("in"), Key: new("run.ipynb")}

@@ -71,7 +71,7 @@ func TestScalingManagedPolicyReadsBackWhole(t *testing.T) {
 	runPaused(t, func(w *world) {
 		id := w.clusterLaunch()
 		w.equal(w.scalingGet(id), (*types.ManagedScalingPolicy)(nil))
-		w.clusterWhole(nil, scalingWhole())
+		w.clusterWhole(scalingWhole())
 		for _, policy := range []*types.ManagedScalingPolicy{scalingWhole(), scalingLimits("VCPU", 4, 4), scalingLimits("VCPU", 4, 8, 8, 0)} {
 			w.ok(w.scalingPut(id, policy))
 			w.restart()
@@ -111,7 +111,7 @@ func TestScalingCustomPolicyGoesThroughItsStates(t *testing.T) {
 	runPaused(t, func(w *world) {
 		id := w.clusterLaunch()
 		core, want := w.groupGet(id, "core").Id, scalingWholeRules(id)
-		w.clusterWhole(nil, want)
+		w.clusterWhole(want)
 		must(w.scalingAttach(id, core, scalingRules(1, 2))) // which the next one replaces
 		out := must(w.scalingAttach(id, core, scalingWholeRules("${emr.clusterId}")))
 		w.equal(out, &emr.PutAutoScalingPolicyOutput{

@@ -59,7 +59,7 @@ func TestClusterSessionReadsBackWhole(t *testing.T) {
 				S3LoggingConfiguration:         &types.SessionS3LoggingConfiguration{Enabled: on, EncryptionKeyArn: key, LogUri: new("s3://b/"), LogTypes: logs},
 			},
 		}
-		w.clusterWhole(nil, in)
+		w.clusterWhole(in)
 		out := must(w.emr.StartSession(w.Context(), in))
 		s, arn := clusterSession{w, cluster, *out.Id}, *w.clusterGet(cluster).ClusterArn+"/session/"+*out.Id
 		w.clusterMatches(s.id, "is-[0-9A-Z]{13}")
@@ -211,7 +211,7 @@ func TestClusterPersistentAppUI(t *testing.T) {
 			TargetResourceArn: w.clusterGet(cluster).ClusterArn, ProfilerType: "TEZUI", Tags: clusterTags("k", "v"),
 			XReferer: new("tests"), EMRContainersConfig: &types.EMRContainersConfig{JobRunId: new("run")},
 		}
-		w.clusterWhole(nil, in)
+		w.clusterWhole(in)
 		out := must(w.emr.CreatePersistentAppUI(w.Context(), in))
 		id := out.PersistentAppUIId
 		w.clusterMatches(*id, "p-[0-9A-Z]{13}")

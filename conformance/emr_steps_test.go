@@ -43,7 +43,7 @@ func TestStepReadsBackWhole(t *testing.T) {
 		in := &emr.AddJobFlowStepsInput{JobFlowId: &id, ExecutionRoleArn: new(clusterRole), Steps: []types.StepConfig{
 			config, {Name: new("bare"), HadoopJarStep: &types.HadoopJarStepConfig{Jar: new("x.jar")}},
 		}}
-		w.clusterWhole(nil, in)
+		w.clusterWhole(in)
 		ids := must(w.emr.AddJobFlowSteps(w.Context(), in)).StepIds
 		w.clusterMatches(ids[0], "s-[0-9A-Z]{20}")
 		w.restart()

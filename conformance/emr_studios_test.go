@@ -46,7 +46,7 @@ func TestStudioReadsBackWhole(t *testing.T) {
 		in, now := studioRequest("SSO"), w.fake.Clock().Now
 		in.Description, in.EncryptionKeyArn, in.Tags, in.TrustedIdentityPropagationEnabled = new("ours"), new("key"), clusterTags("a", "1", "b", "2"), new(true)
 		in.IdcInstanceArn, in.IdcUserAssignment, in.IdpAuthUrl, in.IdpRelayStateParameterName = new("arn:aws:sso:::instance/ssoins-1"), "REQUIRED", new("https://idp.example"), new("RelayState")
-		w.clusterWhole(nil, in)
+		w.clusterWhole(in)
 		out := must(w.emr.CreateStudio(w.Context(), in))
 		id := *out.StudioId
 		w.clusterMatches(id, "es-[0-9A-Z]{25}")
@@ -75,7 +75,7 @@ func TestStudioReadsBackWhole(t *testing.T) {
 		update := &emr.UpdateStudioInput{
 			StudioId: &id, Name: want.Name, Description: want.Description, DefaultS3Location: want.DefaultS3Location, EncryptionKeyArn: want.EncryptionKeyArn, SubnetIds: want.SubnetIds,
 		}
-		w.clusterWhole(nil, update)
+		w.clusterWhole(update)
 		must(w.emr.UpdateStudio(w.Context(), update))
 		must(w.emr.AddTags(w.Context(), &emr.AddTagsInput{ResourceId: &id, Tags: clusterTags("b", "3", "c", "4")}))
 		must(w.emr.RemoveTags(w.Context(), &emr.RemoveTagsInput{ResourceId: &id, TagKeys: []string{"a"}}))

@@ -70,7 +70,7 @@ func describePersistentAppUI(c *call, in *emr.DescribePersistentAppUIInput) (*em
 	kind := types.PersistentAppUIType(strings.TrimSuffix(string(cmp.Or(ui.Profiler, types.ProfilerTypeShs)), "UI")) // TEZUI is TEZ here
 	return &emr.DescribePersistentAppUIOutput{PersistentAppUI: &types.PersistentAppUI{
 		PersistentAppUIId: &ui.ID, PersistentAppUIStatus: &status, PersistentAppUITypeList: []types.PersistentAppUIType{kind},
-		AuthorId: &c.Env.Account, CreationTime: ui.Created.Ptr(), LastModifiedTime: modified.Ptr(), Tags: orEmpty(ui.Tags),
+		AuthorId: &c.Account, CreationTime: ui.Created.Ptr(), LastModifiedTime: modified.Ptr(), Tags: orEmpty(ui.Tags),
 	}}, nil
 }
 

@@ -66,13 +66,13 @@ func startSession(c *call, in *emr.StartSessionInput) (*emr.StartSessionOutput, 
 		in.Tags = mergeTags(nil, in.Tags)
 		s = k.StartSession(c.Env, in, token)
 	}
-	return &emr.StartSessionOutput{Id: &s.ID, Arn: sessionARN(c, s), AccountId: &c.Env.Account, ClusterId: &k.ID, State: types.SessionState(s.State)}, nil
+	return &emr.StartSessionOutput{Id: &s.ID, Arn: sessionARN(c, s), AccountId: &c.Account, ClusterId: &k.ID, State: types.SessionState(s.State)}, nil
 }
 
 func sessionOf(c *call, s *cluster.Session) types.Session {
 	k := s.Cluster()
 	session := types.Session{
-		Id: &s.ID, Arn: sessionARN(c, s), AccountId: &c.Env.Account, ClusterId: &k.ID, ReleaseLabel: k.Spec.ReleaseLabel,
+		Id: &s.ID, Arn: sessionARN(c, s), AccountId: &c.Account, ClusterId: &k.ID, ReleaseLabel: k.Spec.ReleaseLabel,
 		State: types.SessionState(s.State), StateChangeReason: given(&s.Why),
 		CreatedAt: s.Created.Ptr(), UpdatedAt: s.Since.Ptr(), StartedAt: s.Started.Ptr(), IdleSince: s.IdleSince().Ptr(), EndedAt: s.Ended.Ptr(),
 		Name: s.Spec.Name, ExecutionRoleArn: s.Spec.ExecutionRoleArn, EngineConfigurations: s.Spec.EngineConfigurations, Tags: s.Spec.Tags,

@@ -167,17 +167,17 @@ func (n *poolNotice) plainMessage(kind string, at lifecycle.Time) string {
 
 type statusNotice struct {
 	who
-	poolID, severity, message string
-	fleet                     bool
+	poolID, message string
+	fleet           bool
 }
 
 func (n *statusNotice) IDs() []string { return []string{n.clusterID, n.poolID} }
 
 func (n *statusNotice) Render(lifecycle.Origin) lifecycle.Rendered {
 	if n.fleet {
-		return n.render("EMR Instance Fleet Status Notification", n.severity, n.message, map[string]any{"instanceFleetId": n.poolID})
+		return n.render("EMR Instance Fleet Status Notification", "WARNING", n.message, map[string]any{"instanceFleetId": n.poolID})
 	}
-	return n.render("EMR Instance Group Status Notification", n.severity, n.message, map[string]any{"instanceGroupId": n.poolID})
+	return n.render("EMR Instance Group Status Notification", "WARNING", n.message, map[string]any{"instanceGroupId": n.poolID})
 }
 
 type policyNotice struct {

@@ -34,7 +34,7 @@ func (c *Cluster) Lose(e *lifecycle.Env, instances []Instance, reclaimed bool, r
 	for _, p := range c.Pools {
 		if lost[p] > 0 {
 			p.forgetOldest(e)
-			c.notify(e, p, "WARNING", fmt.Sprintf("Instances lost: %d. %s", lost[p], message), rule)
+			c.notify(e, p, fmt.Sprintf("Instances lost: %d. %s", lost[p], message), rule)
 		}
 	}
 	master, core := c.Pool(Master), c.Pool(Core)
@@ -65,7 +65,7 @@ func (c *Cluster) existing(within *Pool) (n int) {
 func (c *Cluster) Sicken(e *lifecycle.Env, instances []Instance, rule string) {
 	change(instances, func(p *Pool, b *Batch) {
 		b.Unhealthy = true
-		c.notify(e, p, "WARNING", fmt.Sprintf("Instances unhealthy: %d.", b.Count), rule)
+		c.notify(e, p, fmt.Sprintf("Instances unhealthy: %d.", b.Count), rule)
 	})
 	e.Touch(c)
 }

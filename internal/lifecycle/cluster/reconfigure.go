@@ -109,7 +109,7 @@ func (p *Pool) advanceReconfiguration(e *lifecycle.Env, c *Cluster) bool {
 		p.Config.Applied = p.Config.Applying
 	} else {
 		message := "The reconfiguration failed, and was reverted: " + cmp.Or(failure.Message, "an application did not restart.")
-		c.notify(e, p, "WARNING", message, p.Outcome.Rule)
+		c.notify(e, p, message, p.Outcome.Rule)
 		p.revert()
 	}
 	p.enter(e, c, Running, "", "")

@@ -120,7 +120,7 @@ func (p *Pool) timeOut(e *lifecycle.Env, c *Cluster) bool {
 			p.Want[OnDemand] += missing
 			message += " On-Demand instances take their place."
 		}
-		c.notify(e, p, "WARNING", message, rule)
+		c.notify(e, p, message, rule)
 		return true
 	}
 	return false
@@ -149,7 +149,7 @@ func (p *Pool) timeoutMinutes(market Market) int64 {
 }
 
 // notify records something that happened to a pool without changing its state.
-func (c *Cluster) notify(e *lifecycle.Env, p *Pool, severity, message, rule string) {
+func (c *Cluster) notify(e *lifecycle.Env, p *Pool, message, rule string) {
 	c.History.Note(lifecycle.Mark{At: e.Now, Of: p.ID, State: p.State, Why: message, Rule: rule})
-	e.Emit(&statusNotice{who: c.who(), poolID: p.ID, fleet: p.Fleet != nil, severity: severity, message: message})
+	e.Emit(&statusNotice{who: c.who(), poolID: p.ID, fleet: p.Fleet != nil, message: message})
 }
