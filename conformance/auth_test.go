@@ -49,7 +49,8 @@ func (w *world) signedRequest(method, path, service, target, body string, at tim
 
 func (w *world) answers(r *http.Request, status int, text string) http.Header {
 	w.Helper()
-	response := must(http.DefaultClient.Do(r))
+	response, err := http.DefaultClient.Do(r)
+	w.ok(err)
 	defer response.Body.Close()
 	if body := must(io.ReadAll(response.Body)); response.StatusCode != status || !bytes.Contains(body, []byte(text)) {
 		w.Errorf("%s %s: got %d %s, want %d %s", r.Method, r.URL, response.StatusCode, body, status, text)

@@ -85,7 +85,7 @@ func start(t testing.TB, flags ...string) *world {
 	s3 := daemon(t, `(http://127\.0\.0\.1:\d+)`, testbin.Tool(t, "rclone"),
 		"serve", "s3", w.buckets, "--addr", "127.0.0.1:0", "--auth-key", "reader,s3cret", "--dir-cache-time", "0s", "--cache-dir", t.TempDir())
 	// The space shows that no path is split on its way to Spark.
-	w.flags = append(flags, "--spark-home", sparkHome(t), "--upstream", s3, "--upstream-credentials", "reader:s3cret", "--data-dir", filepath.Join(t.TempDir(), "my data"))
+	w.flags = append([]string{"--spark-home", sparkHome(t), "--upstream", s3, "--upstream-credentials", "reader:s3cret", "--data-dir", filepath.Join(t.TempDir(), "my data")}, flags...)
 	w.World = runtest.Start(t, w.flags...)
 	return w
 }

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -108,7 +107,7 @@ func (s *submission) set(option, value string) error {
 	case "--conf", "-c":
 		key, setting, ok := strings.Cut(value, "=")
 		if !ok {
-			return errors.New("Spark config without '=': " + value) //nolint:staticcheck // Spark's own words
+			return fmt.Errorf("%s %s is a setting without '='", option, value)
 		}
 		s.conf[key] = setting
 	case "--properties-file":
