@@ -140,9 +140,10 @@ func (s *Server) wire() {
 		// A stalled request is cut off. An idle connection is not: closing one races with its next use.
 		ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: -1, MaxHeaderBytes: 256 << 10,
 		ConnState: func(_ net.Conn, state http.ConnState) {
-			if state == http.StateNew {
+			switch state {
+			case http.StateNew:
 				s.connections.Add(1)
-			} else if state == http.StateClosed || state == http.StateHijacked {
+			case http.StateClosed, http.StateHijacked:
 				s.connections.Done()
 			}
 		},
