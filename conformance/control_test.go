@@ -77,7 +77,8 @@ func TestClockResumesWhereItStood(t *testing.T) {
 		w.equal(time.Since(start), time.Hour+2*time.Second)
 
 		w.fake.Advance(48 * time.Hour)
-		response := must(w.fake.Config().HTTPClient.Do(must(http.NewRequestWithContext(w.Context(), http.MethodGet, w.fake.URL+"/applications", nil))))
+		response, err := w.fake.Config().HTTPClient.Do(must(http.NewRequestWithContext(w.Context(), http.MethodGet, w.fake.URL+"/applications", nil)))
+		w.ok(err)
 		w.ok(response.Body.Close())
 		w.equal(response.Header.Get("Date"), time.Now().UTC().Format(http.TimeFormat))
 	})

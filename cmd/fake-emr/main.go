@@ -42,7 +42,7 @@ type exitStatus int
 func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 func main() {
-	defer runtime.KeepAlive(tuneCollector())
+	ballast := tuneCollector()
 	parser := kong.Must(&commands{}, kong.Name("fake-emr"), kong.DefaultEnvars("FAKE_EMR"),
 		kong.Description("A local emulator of Amazon EMR and EMR Serverless."),
 		kong.Vars{"version": "fake-emr " + versionText(), "listen": defaultListen},
@@ -53,6 +53,7 @@ func main() {
 		os.Exit(2)
 	}
 	err = command.Run()
+	runtime.KeepAlive(ballast)
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
 	}

@@ -99,7 +99,7 @@ func (tx *Tx) locked(region, operation string, fn func(*Tx) error) (ticket state
 // handler calls it to see the consequences of a change within the same request.
 func (tx *Tx) Settle() {
 	region := tx.Region
-	for i := 0; i < len(tx.Touched); i++ { // the list grows as machines touch one another
+	for i := 0; i < len(tx.Touched); i++ { //nolint:intrange // the list grows as machines touch one another
 		r := tx.Touched[i]
 		row := r.Base()
 		if m, ok := r.(lifecycle.Machine); ok && !row.Engine.Removed {
