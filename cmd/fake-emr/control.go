@@ -2,143 +2,118 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/fake-emr/fake-emr/internal/control"
 	"github.com/fake-emr/fake-emr/internal/scenario"
 )
 
-type clockCommand struct {
-	remote `embed:""`
-	Action string         `arg:"" default:"show" enum:"show,pause,resume,advance,next" help:"show, pause, resume, advance, or next (to the next event)."`
-	By     *time.Duration `arg:"" optional:"" help:"How far to advance, such as 10m or 24h."`
+func controlCommands() []*cobra.Command {
+	return []*cobra.Command{
+		remoteCommand("clock [pause | resume | advance DURATION | next]", "Show, pause or move simulated time; next goes to the next event", 0, 2, clock),
+		remoteCommand("rules [add FILE | set FILE | clear]", "List or change the rules; set replaces them all, and - is standard input", 0, 2, rules),
+		eventsCommand(),
+		remoteCommand("calls [OPERATION]", "Print the call log, one JSON object a line; OPERATION is a glob", 0, 1, calls),
+		actionCommand("release", "Release a held resource", nil),
+		actionCommand("finish", "Make a step or job run succeed now", nil),
+		failCommand(),
+		remoteCommand("snapshot export | import FILE", "Export an account to standard output, or import one", 1, 2, snapshot),
+		remoteCommand("reset", "Make an account as new", 0, 0, func(r *remote, _ []string) error { return r.call(http.MethodPost, "reset", nil, nil) }),
+	}
 }
 
-func (c *clockCommand) Run() error {
-	if (c.Action == "advance") != (c.By != nil) {
-		return errors.New("advance takes a duration, as in 'fake-emr clock advance 10m', and the other actions take none")
-	}
-	method, path, input := http.MethodPost, "clock/"+c.Action, any(nil)
-	switch c.Action {
-	case "show":
+func clock(r *remote, args []string) error {
+	method, path, input := http.MethodPost, "clock/advance", any(nil)
+	switch action, bare := args[0], args[1] == ""; {
+	case bare && (action == "" || action == "show"):
 		method, path = http.MethodGet, "clock"
-	case "advance", "next":
-		path, input = "clock/advance", control.Advance{By: (*scenario.Duration)(c.By), Next: c.By == nil}
+	case bare && (action == "pause" || action == "resume"):
+		path = "clock/" + action
+	case bare && action == "next":
+		input = control.Advance{Next: true}
+	case action == "advance":
+		by, err := time.ParseDuration(args[1])
+		if err != nil {
+			return errors.New("advance takes a duration such as 90s, 10m or 24h")
+		}
+		input = control.Advance{By: new(scenario.Duration(by))}
+	default:
+		return errors.New("clock takes pause, resume, advance DURATION or next")
 	}
-	var clock control.Clock
-	if err := c.call(method, path, input, &clock); err != nil {
+	var now control.Clock
+	if err := r.call(method, path, input, &now); err != nil {
 		return err
 	}
-	return printLines([]control.Clock{clock})
+	return printLines(now)
 }
 
-type rulesCommand struct {
-	remote `embed:""`
-	Action string `arg:"" default:"list" enum:"list,add,set,clear" help:"list, add, set (replace all) or clear."`
-	File   string `arg:"" optional:"" help:"The rules to add or set, in YAML or JSON; - is standard input."`
-}
-
-func (c *rulesCommand) Run() (err error) {
-	if (c.Action == "add" || c.Action == "set") != (c.File != "") {
-		return errors.New("add and set take a file, as in 'fake-emr rules add rules.yaml', and the other actions take none")
-	}
-	method := map[string]string{"list": http.MethodGet, "add": http.MethodPost, "set": http.MethodPut, "clear": http.MethodDelete}[c.Action]
-	var rules control.Rules
-	if c.File != "" {
-		err = c.send(method, "rules", c.File, &rules)
-	} else {
-		err = c.call(method, "rules", nil, &rules)
+func rules(r *remote, args []string) (err error) {
+	action, file := args[0], args[1]
+	method := map[string]string{"": http.MethodGet, "list": http.MethodGet, "add": http.MethodPost, "set": http.MethodPut, "clear": http.MethodDelete}[action]
+	var answer control.Rules
+	switch {
+	case method == "" || (action == "add" || action == "set") != (file != ""):
+		return errors.New("rules takes list, add FILE, set FILE or clear")
+	case file != "":
+		err = r.send(method, "rules", file, &answer)
+	default:
+		err = r.call(method, "rules", nil, &answer)
 	}
 	if err != nil {
 		return err
 	}
-	return printLines(rules.Rules)
+	return printLines(answer.Rules...)
 }
 
-type eventsCommand struct {
-	remote   `embed:""`
-	Follow   bool   `short:"f" env:"-" help:"Keep printing events as they happen."`
-	Resource string `arg:"" optional:"" help:"Only the events of this cluster, application, step or job run."`
+func eventsCommand() *cobra.Command {
+	var follow bool
+	command := remoteCommand("events [ID]", "Print events, or those of one resource, one EventBridge envelope a line", 0, 1, func(r *remote, args []string) error {
+		path := "events?resource=" + url.QueryEscape(args[0])
+		if follow {
+			return r.print(path + "&follow")
+		}
+		var answer control.Events
+		if err := r.call(http.MethodGet, path, nil, &answer); err != nil {
+			return err
+		}
+		return printLines(answer.Events...)
+	})
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing events as they happen")
+	return command
 }
 
-func (c *eventsCommand) Run() error {
-	path := "events?resource=" + url.QueryEscape(c.Resource)
-	if c.Follow {
-		return c.print(path + "&follow")
-	}
-	var events control.Events
-	if err := c.call(http.MethodGet, path, nil, &events); err != nil {
+func calls(r *remote, args []string) error {
+	var answer control.Calls
+	if err := r.call(http.MethodGet, "calls?operation="+url.QueryEscape(args[0]), nil, &answer); err != nil {
 		return err
 	}
-	return printLines(events.Events)
+	return printLines(answer.Calls...)
 }
 
-type callsCommand struct {
-	remote    `embed:""`
-	Operation string `arg:"" optional:"" help:"Only the operations that fit this glob."`
+func actionCommand(action, summary string, input any) *cobra.Command {
+	return remoteCommand(action+" ID", summary, 1, 1, func(r *remote, args []string) error {
+		return r.call(http.MethodPost, control.ResourcePath(args[0], action), input, nil)
+	})
 }
 
-func (c *callsCommand) Run() error {
-	var calls control.Calls
-	if err := c.call(http.MethodGet, "calls?operation="+url.QueryEscape(c.Operation), nil, &calls); err != nil {
-		return err
+func failCommand() *cobra.Command {
+	var failure control.Failure
+	command := actionCommand("fail", "Make a step or job run fail now", &failure)
+	command.Flags().IntVar(&failure.ExitCode, "exit-code", 1, "the exit code")
+	command.Flags().StringVar(&failure.Message, "message", "", "the error message")
+	return command
+}
+
+func snapshot(r *remote, args []string) error {
+	switch action, file := args[0], args[1]; {
+	case action == "export" && file == "":
+		return r.print("snapshot")
+	case action == "import" && file != "":
+		return r.send(http.MethodPut, "snapshot", file, nil)
 	}
-	return printLines(calls.Calls)
+	return errors.New("use 'fake-emr snapshot export > FILE' or 'fake-emr snapshot import FILE'")
 }
-
-// target is a subcommand that acts on one resource.
-type target struct {
-	remote `embed:""`
-	ID     string `arg:"" help:"The resource's id."`
-}
-
-func (t *target) act(action string, input any) error {
-	return t.call(http.MethodPost, control.ResourcePath(t.ID, action), input, nil)
-}
-
-type releaseCommand struct {
-	target `embed:""`
-}
-
-func (c *releaseCommand) Run() error { return c.act("release", nil) }
-
-type finishCommand struct {
-	target `embed:""`
-}
-
-func (c *finishCommand) Run() error { return c.act("finish", nil) }
-
-type failCommand struct {
-	target   `embed:""`
-	ExitCode int    `default:"1" env:"-" help:"The exit code."`
-	Message  string `env:"-" help:"The error message."`
-}
-
-func (c *failCommand) Run() error {
-	return c.act("fail", control.Failure{ExitCode: c.ExitCode, Message: c.Message})
-}
-
-type snapshotCommand struct {
-	remote `embed:""`
-	Action string `arg:"" enum:"export,import" help:"export, to standard output; or import."`
-	File   string `arg:"" optional:"" help:"The snapshot to import; - is standard input."`
-}
-
-func (c *snapshotCommand) Run() error {
-	switch {
-	case c.Action == "export" && c.File == "":
-		return c.print("snapshot")
-	case c.Action == "import" && c.File != "":
-		return c.send(http.MethodPut, "snapshot", c.File, nil)
-	}
-	return fmt.Errorf("use 'fake-emr snapshot export > FILE' or 'fake-emr snapshot import FILE', not %s with %q", c.Action, c.File)
-}
-
-type resetCommand struct {
-	remote `embed:""`
-}
-
-func (c *resetCommand) Run() error { return c.call(http.MethodPost, "reset", nil, nil) }

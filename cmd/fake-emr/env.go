@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/fake-emr/fake-emr/internal/handlers"
 )
 
@@ -23,6 +25,7 @@ func clientEnvironment(url, account, secretKey string) []string {
 		"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=false",
 		"FAKE_EMR_URL=" + url,
 		"FAKE_EMR_ACCOUNT=" + account,
+		"FAKE_EMR_SECRET_KEY=" + secretKey,
 	}
 }
 
@@ -36,23 +39,26 @@ func overriding() []string {
 	}
 }
 
-type envCommand struct {
-	remote `embed:""`
-	Format string `default:"sh" enum:"sh,dotenv" env:"-" help:"sh, for eval; or dotenv, for GITHUB_ENV and docker --env-file."`
-}
-
-func (c *envCommand) Run() error {
-	if err := c.call("GET", "health", nil, nil); err != nil {
-		return err
-	}
-	if c.Format == "sh" {
-		fmt.Println("unset", strings.Join(overriding(), " "))
-	}
-	for _, variable := range clientEnvironment(c.client().URL, c.Account, c.SecretKey) {
-		if name, value, _ := strings.Cut(variable, "="); c.Format == "sh" {
-			variable = "export " + name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+func envCommand() *cobra.Command {
+	var format string
+	command := remoteCommand("env", "Print the environment that points AWS clients at a running server", 0, 0, func(r *remote, _ []string) error {
+		if format != "sh" && format != "dotenv" {
+			return fmt.Errorf("--format is sh or dotenv, not %q", format)
 		}
-		fmt.Println(variable)
-	}
-	return nil
+		if err := r.checkHealth(); err != nil {
+			return err
+		}
+		if format == "sh" {
+			fmt.Println("unset", strings.Join(overriding(), " "))
+		}
+		for _, variable := range clientEnvironment(r.client().URL, r.Account, r.SecretKey) {
+			if name, value, _ := strings.Cut(variable, "="); format == "sh" {
+				variable = "export " + name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+			}
+			fmt.Println(variable)
+		}
+		return nil
+	})
+	command.Flags().StringVar(&format, "format", "sh", "sh, for eval; or dotenv, for GITHUB_ENV and docker --env-file")
+	return command
 }

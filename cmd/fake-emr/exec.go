@@ -11,30 +11,38 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 )
 
-type execCommand struct {
-	Flags   serverFlags `embed:""`
-	Verbose bool        `help:"Log requests to standard error."`
-	Command []string    `arg:"" passthrough:"partial" help:"The command and its arguments, after --."`
+type execFlags struct {
+	serverFlags
+	Verbose bool
 }
 
-func (c *execCommand) Run() (err error) {
-	if c.Command[0] == "--" {
-		c.Command = c.Command[1:]
+func execCommand() *cobra.Command {
+	var c execFlags
+	command := &cobra.Command{
+		Use: "exec [flags] -- COMMAND [ARG...]", Short: "Run a command against a private in-memory server", Args: cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return c.run(args) },
 	}
-	if len(c.Command) == 0 {
-		return errors.New("name a command: fake-emr exec -- CMD [ARG...]")
-	}
-	options, err := c.Flags.options()
+	flags := command.Flags()
+	flags.SetInterspersed(false)
+	flags.BoolVar(&c.Verbose, "verbose", false, "log requests to standard error")
+	c.define(flags)
+	twin(flags)
+	return command
+}
+
+func (c *execFlags) run(args []string) (err error) {
+	options, err := c.options()
 	if err != nil {
 		return err
 	}
 	log := newLog(os.Stderr)
 	defer log.flush()
 	options.Log, options.LogRequests = log, c.Verbose
-	running, err := start("127.0.0.1:0", options, &c.Flags.Spark)
+	running, err := start("127.0.0.1:0", options, &c.Spark)
 	if err != nil {
 		return err
 	}
@@ -43,14 +51,13 @@ func (c *execCommand) Run() (err error) {
 		fmt.Fprintf(os.Stderr, "fake-emr is listening on %s, and the seed is %d\n", running.url, options.Seed)
 	}
 
-	child := exec.CommandContext(context.Background(), c.Command[0], c.Command[1:]...)
+	child := exec.CommandContext(context.Background(), args[0], args[1:]...)
 	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 	child.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(overriding(), name)
 	})
 	child.Env = append(child.Env, clientEnvironment(running.url, "", options.SecretKey)...)
-	child.Env = append(child.Env, "FAKE_EMR_SECRET_KEY="+options.SecretKey)
 	return supervise(child)
 }
 

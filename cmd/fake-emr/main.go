@@ -8,33 +8,14 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
-	"github.com/alecthomas/kong"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // version is set by the release build.
 var version string
-
-type commands struct {
-	Version kong.VersionFlag `env:"-" help:"Print the version."`
-
-	Serve  serveCommand  `cmd:"" default:"withargs" help:"Serve. This is the default command."`
-	Exec   execCommand   `cmd:"" help:"Run a command against a private in-memory server."`
-	Env    envCommand    `cmd:"" help:"Print the environment that points AWS clients at a running server."`
-	Health healthCommand `cmd:"" help:"Exit 0 if the server answers."`
-
-	Status   statusCommand   `cmd:"" group:"Control a running server:" help:"List clusters and applications, and why each is in its state."`
-	Clock    clockCommand    `cmd:"" group:"Control a running server:" help:"Show, pause or move simulated time."`
-	Rules    rulesCommand    `cmd:"" group:"Control a running server:" help:"List or change the rules."`
-	Events   eventsCommand   `cmd:"" group:"Control a running server:" help:"Print events, one EventBridge envelope a line."`
-	Calls    callsCommand    `cmd:"" group:"Control a running server:" help:"Print the call log, one JSON object a line."`
-	Logs     logsCommand     `cmd:"" group:"Control a running server:" help:"Print the output of a step or job run."`
-	Release  releaseCommand  `cmd:"" group:"Control a running server:" help:"Release a held resource."`
-	Finish   finishCommand   `cmd:"" group:"Control a running server:" help:"Make a step or job run succeed now."`
-	Fail     failCommand     `cmd:"" group:"Control a running server:" help:"Make a step or job run fail now."`
-	Snapshot snapshotCommand `cmd:"" group:"Control a running server:" help:"Export or import an account."`
-	Reset    resetCommand    `cmd:"" group:"Control a running server:" help:"Make an account as new."`
-}
 
 // exitStatus ends the program with a status and no message.
 type exitStatus int
@@ -43,37 +24,53 @@ func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)
 
 func main() {
 	ballast := tuneCollector()
-	parser := kong.Must(&commands{}, kong.Name("fake-emr"), kong.DefaultEnvars("FAKE_EMR"),
-		kong.Description("A local emulator of Amazon EMR and EMR Serverless."),
-		kong.Vars{"version": "fake-emr " + versionText(), "listen": defaultListen},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.Help(help))
-	command, err := parser.Parse(os.Args[1:])
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "fake-emr: %v\nRun 'fake-emr --help' for usage.\n", err)
-		os.Exit(2)
+	root := serveCommand()
+	root.Version, root.SilenceErrors, root.SilenceUsage = versionText(), true, true
+	root.CompletionOptions.HiddenDefaultCmd = true
+	root.AddCommand(execCommand(), envCommand(), healthCommand())
+	root.AddGroup(&cobra.Group{ID: "control", Title: "Control a running server:"})
+	for _, command := range append(controlCommands(), statusCommand(), logsCommand()) {
+		command.GroupID = "control"
+		root.AddCommand(command)
 	}
-	err = command.Run()
+	parsed := false
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := readTwins(command.Flags())
+		parsed = err == nil
+		return err
+	}
+	command, err := root.ExecuteC()
 	runtime.KeepAlive(ballast)
-	if status, ok := errors.AsType[exitStatus](err); ok {
+	switch status, isStatus := errors.AsType[exitStatus](err); {
+	case isStatus:
 		os.Exit(int(status))
-	}
-	if err != nil {
+	case err != nil && !parsed:
+		fmt.Fprintf(os.Stderr, "fake-emr: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+		os.Exit(2)
+	case err != nil:
 		fmt.Fprintln(os.Stderr, "fake-emr:", err)
 		os.Exit(1)
 	}
 }
 
-// help follows the list of commands with the flags of the default one.
-func help(options kong.HelpOptions, ctx *kong.Context) error {
-	if err := kong.DefaultHelpPrinter(options, ctx); err != nil || ctx.Selected() != nil {
-		return err
-	}
-	serve, err := kong.Trace(ctx.Kong, []string{"serve"})
-	if err != nil {
-		return err
-	}
-	fmt.Println()
-	return kong.DefaultHelpPrinter(options, serve)
+// twin gives each flag defined so far an environment variable, such as FAKE_EMR_DATA_DIR for --data-dir.
+func twin(flags *pflag.FlagSet) {
+	flags.SortFlags = false
+	flags.VisitAll(func(f *pflag.Flag) {
+		variable := "FAKE_EMR_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		f.Annotations, f.Usage = map[string][]string{"twin": {variable}}, f.Usage+" [$"+variable+"]"
+	})
+}
+
+func readTwins(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		for _, variable := range f.Annotations["twin"] {
+			if value := os.Getenv(variable); value != "" && !f.Changed && f.Value.Set(value) != nil {
+				err = fmt.Errorf("%s must be a %s, not %q", variable, f.Value.Type(), value)
+			}
+		}
+	})
+	return err
 }
 
 // tuneCollector halves the slack that the collector leaves a large heap, and returns ballast that

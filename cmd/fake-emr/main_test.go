@@ -110,8 +110,9 @@ func TestMistakesAreNamed(t *testing.T) {
 		pattern string
 	}{
 		{[]string{"--help"}, 0, "Commands:.*exec.*health.*--listen.*FAKE_EMR_LISTEN"},
-		{[]string{"--version"}, 0, `^fake-emr \S+\n$`},
-		{[]string{"--lisen", "x"}, 2, "unknown flag --lisen"},
+		{[]string{"--version"}, 0, `^fake-emr version \S+\n$`},
+		{[]string{"--lisen", "x"}, 2, "unknown flag: --lisen"},
+		{[]string{"stauts"}, 2, "unknown command.*status"},
 		{[]string{"--timing", "slow"}, 1, "use instant, quick or realistic"},
 		{[]string{"--listen", taken}, 1, "address already in use.*--listen"},
 		{[]string{"--upstream", "localhost:5000"}, 1, "--upstream must be a URL"},

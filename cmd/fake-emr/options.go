@@ -7,7 +7,10 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
+
+	"github.com/spf13/pflag"
 
 	"github.com/fake-emr/fake-emr/internal/catalog"
 	"github.com/fake-emr/fake-emr/internal/document"
@@ -16,17 +19,25 @@ import (
 
 // serverFlags are the flags that serve and exec share.
 type serverFlags struct {
-	Timing    string   `default:"instant" placeholder:"PROFILE" help:"How long simulated work takes: instant, quick or realistic."`
-	Rules     string   `placeholder:"FILE" help:"Faults and outcomes for every account, in YAML or JSON."`
-	Catalog   string   `placeholder:"FILE" help:"Releases and instance types to add to the built-in ones."`
-	Strict    bool     `help:"Also enforce quotas, rate limits and per-release instance types, and that roles and subnets exist."`
-	Seed      *uint64  `placeholder:"N" help:"Make ids reproducible. The default is random, and logged."`
-	Upstream  string   `placeholder:"URL" help:"Forward requests for other AWS services here. It is also where s3:// is read and written."`
-	Webhook   string   `placeholder:"URL" help:"Post every event here."`
-	AllowHost []string `placeholder:"NAME" help:"A host name, besides localhost, under which a browser may open the console."`
-	SecretKey string   `placeholder:"KEY" help:"Serve only requests that are signed with this secret access key."`
+	Timing, Rules, Catalog, Seed string
+	Upstream, Webhook, SecretKey string
+	Strict                       bool
+	AllowHost                    []string
+	Spark                        sparkFlags
+}
 
-	Spark sparkFlags `embed:""`
+func (f *serverFlags) define(flags *pflag.FlagSet) {
+	flags.SortFlags = false
+	flags.StringVar(&f.Timing, "timing", "instant", "the timing `PROFILE`: instant, quick or realistic")
+	flags.StringVar(&f.Rules, "rules", "", "give every account the faults and outcomes in `FILE`")
+	flags.StringVar(&f.Catalog, "catalog", "", "add the releases and instance types in `FILE`")
+	flags.BoolVar(&f.Strict, "strict", false, "also enforce quotas and rate limits, and that roles and subnets exist")
+	flags.StringVar(&f.Seed, "seed", "", "make ids from the number `N` instead of a random one")
+	flags.StringVar(&f.Upstream, "upstream", "", "forward other AWS services to `URL`, and find s3:// there")
+	flags.StringVar(&f.Webhook, "webhook", "", "post every event to `URL`")
+	flags.StringSliceVar(&f.AllowHost, "allow-host", nil, "let a browser open the console under this host `NAME` too")
+	flags.StringVar(&f.SecretKey, "secret-key", "", "serve only requests that are signed with this `KEY`")
+	f.Spark.define(flags)
 }
 
 func (f *serverFlags) options() (options server.Options, err error) {
@@ -35,8 +46,10 @@ func (f *serverFlags) options() (options server.Options, err error) {
 	if strings.ContainsFunc(f.SecretKey, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return options, errors.New("--secret-key must be printable ASCII without spaces, since it is sent in a header")
 	}
-	if f.Seed != nil {
-		options.Seed = *f.Seed
+	if f.Seed != "" {
+		if options.Seed, err = strconv.ParseUint(f.Seed, 10, 64); err != nil {
+			return options, fmt.Errorf("--seed must be a whole number, not %q", f.Seed)
+		}
 	}
 	if options.Rules, err = readDocument("--rules", f.Rules, server.ParseRules); err != nil {
 		return options, err

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/fake-emr/fake-emr/internal/control"
 	"github.com/fake-emr/fake-emr/internal/server"
 )
@@ -21,17 +23,30 @@ const (
 	shutdownGrace = 2 * time.Second
 )
 
-type serveCommand struct {
-	Listen   string `default:"${listen}" placeholder:"HOST:PORT" help:"Where to listen (default ${default}). Port 0 picks one."`
-	DataDir  string `default:".fake-emr" placeholder:"DIR" help:"Where to keep the store (default ${default})."`
-	InMemory bool   `help:"Keep everything in memory, and ignore --data-dir."`
-	Quiet    bool   `help:"Log no requests."`
-
-	Flags serverFlags `embed:""`
+type serveFlags struct {
+	serverFlags
+	Listen, DataDir string
+	InMemory, Quiet bool
 }
 
-func (c *serveCommand) Run() error {
-	options, err := c.Flags.options()
+func serveCommand() *cobra.Command {
+	var c serveFlags
+	command := &cobra.Command{
+		Use: "fake-emr", Long: "A local emulator of Amazon EMR and EMR Serverless. With no command, it serves.",
+		RunE: func(*cobra.Command, []string) error { return c.run() },
+	}
+	flags := command.Flags()
+	flags.StringVar(&c.Listen, "listen", defaultListen, "listen on `HOST:PORT`; port 0 picks one")
+	flags.StringVar(&c.DataDir, "data-dir", ".fake-emr", "keep the store in `DIR`")
+	flags.BoolVar(&c.InMemory, "in-memory", false, "keep everything in memory, and ignore --data-dir")
+	flags.BoolVar(&c.Quiet, "quiet", false, "log no requests")
+	c.define(flags)
+	twin(flags)
+	return command
+}
+
+func (c *serveFlags) run() error {
+	options, err := c.options()
 	if err != nil {
 		return err
 	}
@@ -51,7 +66,7 @@ func (c *serveCommand) Run() error {
 
 	stopped, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer cancel()
-	running, err := start(c.Listen, options, &c.Flags.Spark)
+	running, err := start(c.Listen, options, &c.Spark)
 	if err != nil {
 		return err
 	}

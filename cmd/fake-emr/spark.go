@@ -6,16 +6,23 @@ import (
 	"net"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"github.com/fake-emr/fake-emr/internal/runner"
 	"github.com/fake-emr/fake-emr/internal/server"
 )
 
 // sparkFlags say how work is really run, and how S3 is reached on its behalf.
 type sparkFlags struct {
-	SparkHome           string `placeholder:"DIR" help:"Really run Spark steps and job runs, with the Spark installed here. Whoever can call the server can then run code."`
-	SparkMaster         string `placeholder:"URL" help:"Run them on this Spark master instead of local[*]."`
-	SparkRuns           int    `default:"2" placeholder:"N" help:"How many of them run at once (default ${default}). The rest wait in order."`
-	UpstreamCredentials string `default:"test:test" placeholder:"ID:SECRET" help:"The keys with which scripts are read from the upstream and logs written to it (default ${default})."`
+	SparkHome, SparkMaster, UpstreamCredentials string
+	SparkRuns                                   int
+}
+
+func (f *sparkFlags) define(flags *pflag.FlagSet) {
+	flags.StringVar(&f.SparkHome, "spark-home", "", "really run Spark work, with the Spark in `DIR`; callers can then run code")
+	flags.StringVar(&f.SparkMaster, "spark-master", "", "run it on the master at `URL` instead of local[*]")
+	flags.IntVar(&f.SparkRuns, "spark-runs", 2, "run at most `N` at once; the rest wait in order")
+	flags.StringVar(&f.UpstreamCredentials, "upstream-credentials", "test:test", "read scripts and write logs with the keys `ID:SECRET`")
 }
 
 // attach gives a server at the address its runner, if there is anything for one to do.

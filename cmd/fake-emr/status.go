@@ -13,20 +13,27 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode/utf16"
-	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
 
 	"github.com/fake-emr/fake-emr/internal/control"
 )
 
-type statusCommand struct {
-	remote `embed:""`
-	JSON   bool   `name:"json" env:"-" help:"Print one JSON object."`
-	Region string `env:"-" placeholder:"NAME" help:"List only this region."`
-	Search string `env:"-" placeholder:"TEXT" help:"List only what has this in its name or id."`
-	Limit  int    `env:"-" default:"20" help:"How many of the newest to list, of each kind in each region."`
+type statusFlags struct {
+	JSON           bool
+	Region, Search string
+	Limit          int
+}
+
+func statusCommand() *cobra.Command {
+	var c statusFlags
+	command := remoteCommand("status", "List clusters and applications, and why each is in its state", 0, 0, c.run)
+	flags := command.Flags()
+	flags.BoolVar(&c.JSON, "json", false, "print one JSON object")
+	flags.StringVar(&c.Region, "region", "", "list only the region of this `NAME`")
+	flags.StringVar(&c.Search, "search", "", "list only what has this `TEXT` in its name or id")
+	flags.IntVar(&c.Limit, "limit", 20, "list the newest `N` of each kind in each region")
+	return command
 }
 
 // report is the overview with the newest clusters and applications of each region.
@@ -36,9 +43,9 @@ type report struct {
 	Applications []control.Summary `json:"applications"`
 }
 
-func (c *statusCommand) Run() error {
+func (c *statusFlags) run(server *remote, _ []string) error {
 	var r report
-	if err := c.call(http.MethodGet, "overview", nil, &r.Overview); err != nil {
+	if err := server.call(http.MethodGet, "overview", nil, &r.Overview); err != nil {
 		return err
 	}
 	r.Regions = slices.DeleteFunc(r.Regions, func(region control.Region) bool { return c.Region != "" && region.Name != c.Region })
@@ -46,14 +53,14 @@ func (c *statusCommand) Run() error {
 		for kind, into := range map[string]*[]control.Summary{"cluster": &r.Clusters, "application": &r.Applications} {
 			query := url.Values{"kind": {kind}, "region": {region.Name}, "search": {c.Search}, "limit": {strconv.Itoa(c.Limit)}}
 			var list control.List
-			if err := c.call(http.MethodGet, "resources?"+query.Encode(), nil, &list); err != nil {
+			if err := server.call(http.MethodGet, "resources?"+query.Encode(), nil, &list); err != nil {
 				return err
 			}
 			*into = append(*into, list.Items...)
 		}
 	}
 	if c.JSON {
-		return printEscaped(r)
+		return printLines(r)
 	}
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	clock := r.Clock.Now.Format(time.DateTime) + " UTC, " + r.Clock.Timing + " timing"
@@ -61,7 +68,7 @@ func (c *statusCommand) Run() error {
 		clock += ", paused"
 	}
 	printRow(out, "Account", r.Account)
-	printRow(out, "Console", strings.TrimRight(c.client().URL, "/")+control.Prefix+"?account="+r.Account)
+	printRow(out, "Console", strings.TrimRight(server.client().URL, "/")+control.Prefix+"?account="+r.Account)
 	printRow(out, "Clock", clock)
 	printRow(out, "Rules", strconv.Itoa(r.Rules))
 	printRow(out, "Calls", fmt.Sprintf("%d logged, %d failed", r.Calls.Kept, r.Calls.Failed))
@@ -98,26 +105,6 @@ func (r *report) printKind(out io.Writer, kind string, items []control.Summary) 
 		age := r.Clock.Now.Sub(item.Created).Truncate(time.Second)
 		printRow(out, item.Region, item.ID, shorten(item.Name, 40), item.State, max(age, 0).String(), why)
 	}
-}
-
-// printEscaped prints JSON in which nothing can steer a terminal. JSON itself escapes only the first 32 controls.
-func printEscaped(v any) error {
-	data, err := json.Marshal(v, json.Deterministic(true))
-	if err != nil {
-		return err
-	}
-	var line []byte
-	for _, r := range string(data) {
-		if strconv.IsPrint(r) {
-			line = utf8.AppendRune(line, r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			line = fmt.Appendf(line, `\u%04x`, unit)
-		}
-	}
-	_, err = os.Stdout.Write(append(line, '\n'))
-	return err
 }
 
 func shorten(text string, most int) string {
