@@ -180,3 +180,14 @@ func TestSecretKeyGuardsTheControlAPI(t *testing.T) {
 		}
 	}, keyed)
 }
+
+func TestSecretKeyThroughAssumedRolesAndEmrtest(t *testing.T) {
+	run(t, func(w *world) {
+		holder := w.fake.WithSecretKey(serverKey)
+		assumed := must(sts.NewFromConfig(holder.Config()).AssumeRole(w.Context(), &sts.AssumeRoleInput{
+			RoleArn: new("arn:aws:iam::333333333333:role/r"), RoleSessionName: new("session"),
+		})).Credentials
+		must(emr.NewFromConfig(w.signingAs(*assumed.AccessKeyId, *assumed.SecretAccessKey)).ListClusters(w.Context(), nil))
+		w.equal(holder.Account("333333333333").Calls("*")[0].Operation, "ListClusters")
+	}, keyed)
+}

@@ -9,6 +9,7 @@
 package emrtest
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"net"
@@ -124,9 +125,16 @@ func (s *Server) Account(id string) *Server {
 	return &other
 }
 
+// WithSecretKey returns the account of a server that was started with --secret-key.
+func (s *Server) WithSecretKey(key string) *Server {
+	keyed := *s
+	keyed.control.SecretKey = key
+	return &keyed
+}
+
 // Config returns the configuration for SDK clients of the account, in us-east-1.
 func (s *Server) Config() aws.Config {
-	credentials := aws.Credentials{AccessKeyID: s.control.Account, SecretAccessKey: "fake-emr", Source: "emrtest"}
+	credentials := aws.Credentials{AccessKeyID: s.control.Account, SecretAccessKey: cmp.Or(s.control.SecretKey, "fake-emr"), Source: "emrtest"}
 	return aws.Config{
 		Region:       handlers.DefaultRegion,
 		BaseEndpoint: aws.String(s.URL),

@@ -47,7 +47,7 @@ type exchange struct {
 func (rt *Router) begin(w http.ResponseWriter, r *http.Request) *exchange {
 	return &exchange{
 		Router: rt, Identity: Identify(r), w: w, r: r, began: time.Now(),
-		call: Call{RequestID: lifecycle.UUID(rt.requests.Add(1)), Host: r.Host, Upstream: rt.Upstream != nil},
+		call: Call{RequestID: lifecycle.UUID(rt.requests.Add(1)), Host: r.Host, SecretKey: rt.SecretKey, Upstream: rt.Upstream != nil},
 	}
 }
 

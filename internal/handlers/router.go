@@ -22,6 +22,8 @@ type Config struct {
 	Engine   *engine.Engine
 	Services []*Service
 	Strict   bool
+	// SecretKey is the key that requests are signed with, if they must be.
+	SecretKey string
 	// Upstream, if set, gets every request that is not EMR's.
 	Upstream http.Handler
 	// Log, if set, gets one line for each request, in one Write.

@@ -89,6 +89,8 @@ type Call struct {
 	RequestID string
 	// Host is the name by which the client reached this server.
 	Host string
+	// SecretKey is the server's, which the caller has proved, or empty.
+	SecretKey string
 	// Upstream says that roles and networks live in another emulator, where they cannot be looked up.
 	Upstream bool
 }

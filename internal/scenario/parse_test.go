@@ -72,7 +72,7 @@ func TestMistakesHaveALineAndAField(t *testing.T) {
 		return "rules:\n  - fail: {}\n  - " + strings.ReplaceAll(rule, "\n", "\n    ")
 	}
 	for text, want := range map[string]string{
-		second("fail: {}\nmatch:\n  label: x"):                    "line 5: rules[1].match.label: unknown field; the fields here are kind, operation, name, tag, arg",
+		second("fail: {}\nmatch:\n  label: x"):                   "line 5: rules[1].match.label: unknown field; the fields here are kind, operation, name, tag, arg",
 		second("duration: 5 minutes"):                            `line 3: rules[1].duration: must be a duration such as "90s"`,
 		second("fail: {}\ncount: many"):                          "line 4: rules[1].count: must be a 64-bit integer",
 		second("fail: true"):                                     "line 3: rules[1].fail: must be an object",

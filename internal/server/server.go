@@ -120,7 +120,7 @@ func New(options Options) (*Server, error) {
 }
 
 func (s *Server) wire() {
-	config := handlers.Config{Engine: s.engine, Services: Services(), Strict: s.options.Strict}
+	config := handlers.Config{Engine: s.engine, Services: Services(), Strict: s.options.Strict, SecretKey: s.options.SecretKey}
 	if s.options.LogRequests {
 		config.Log = s.options.Log
 	}

@@ -70,7 +70,7 @@ func assumeRole(c *handlers.Call, in *assumeRoleInput) (*assumedRole, error) {
 	name := role.Resource[strings.LastIndexByte(role.Resource, '/')+1:]
 	role.Service, role.Resource = "sts", "assumed-role/"+name+"/"+in.RoleSessionName
 	return &assumedRole{
-		AccessKey: role.AccountID, Secret: "fake-emr", Token: "fake-emr",
+		AccessKey: role.AccountID, Secret: cmp.Or(c.SecretKey, "fake-emr"), Token: "fake-emr",
 		// Clients compare this with their own clock, so it is not simulated time.
 		Expiration: time.Now().UTC().Truncate(time.Second).Add(time.Duration(cmp.Or(in.DurationSeconds, 3600)) * time.Second),
 		ID:         iam.RoleID(c.Tx, in.RoleArn) + ":" + in.RoleSessionName, Arn: role.String(), SourceIdentity: in.SourceIdentity,
