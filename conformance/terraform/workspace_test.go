@@ -44,6 +44,7 @@ func newWorkspace(t *testing.T, program, root, url string) *workspace {
 	// An override needs no init, and spares every command from hashing a provider of nearly 1 GB.
 	w.write("cli.tfrc", fmt.Sprintf("provider_installation {\n dev_overrides {\n \"hashicorp/aws\" = %q\n }\n}\n", providerDir(t)))
 	w.env = append(testbin.Environment(url), "TF_CLI_CONFIG_FILE="+filepath.Join(w.dir, "cli.tfrc"), "TF_INPUT=0")
+	w.env = append(w.env, "GOGC=400") // both programs spend much of their start-up collecting garbage
 
 	// Go sends everything but loopback addresses to the proxy, so this sees any request that would leave the machine.
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
