@@ -249,3 +249,35 @@ func TestWebhookGetsEveryEventInOrder(t *testing.T) {
 	w.equal([]any{first.Version, first.Source, first.DetailType, first.Account, first.Region, first.Resources, first.Detail["clusterId"], first.Detail["stateChangeReason"]},
 		[]any{"0", "aws.emr", "EMR Cluster State Change", "123456789012", "eu-west-1", []string{}, cluster, `{"code":""}`})
 }
+
+// A poll that is repeated is answered from memory, which must never outlast a change or the hour.
+func TestRepeatedPollsStayTrue(t *testing.T) {
+	inBubble(t, func(w *world) {
+		cluster := w.launchPlain("c")
+		describe := func(w *world) (*emr.DescribeClusterOutput, error) {
+			return w.emr.DescribeCluster(w.Context(), &emr.DescribeClusterInput{ClusterId: &cluster})
+		}
+		hours := func() int32 { return *must(describe(w)).Cluster.NormalizedInstanceHours }
+		w.equal([]int32{hours(), hours()}, []int32{8, 8})
+		time.Sleep(time.Hour - time.Millisecond)
+		w.equal(hours(), int32(8))
+		time.Sleep(time.Millisecond)
+		w.equal(hours(), int32(16))
+		w.invalidRequest(errorOf(describe(w.using(w.fake, "eu-west-1"))), "Cluster id…")
+
+		w.fake.Pause()
+		step := w.addPlainSteps(cluster, 1)[0]
+		state := func() types.StepState {
+			return must(w.emr.DescribeStep(w.Context(), &emr.DescribeStepInput{ClusterId: &cluster, StepId: &step})).Step.Status.State
+		}
+		w.equal([]types.StepState{state(), state()}, []types.StepState{"RUNNING", "RUNNING"})
+		w.fake.Resume()
+		w.equal(state(), types.StepStateCompleted)
+
+		hours()
+		w.fake.AddRules(emrtest.Rule{Count: 1, Error: "ThrottlingException"})
+		w.refused(errorOf(describe(w)), http.StatusBadRequest, "ThrottlingException", "Rate exceeded")
+		w.fake.Reset()
+		w.invalidRequest(errorOf(describe(w)), "Cluster id…")
+	})
+}

@@ -100,12 +100,16 @@ func (tx *Tx) setAlarm() {
 }
 
 // Pause stops simulated time.
-func (tx *Tx) Pause() { tx.Paused = true }
+func (tx *Tx) Pause() {
+	tx.Paused = true
+	tx.revision++
+}
 
 // Resume lets simulated time go on from where it stands.
 func (tx *Tx) Resume() {
 	if tx.Paused {
 		tx.Paused, tx.offset = false, tx.Now-wallClock()
+		tx.revision++
 	}
 }
 

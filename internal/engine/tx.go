@@ -16,9 +16,10 @@ type Tx struct {
 	*lifecycle.Env
 	contents
 
-	engine *Engine
-	mu     sync.Mutex
-	closed bool
+	engine   *Engine
+	mu       sync.Mutex
+	closed   bool
+	revision uint64
 
 	indexed int                  // how many of Touched the tables have seen
 	dirty   []lifecycle.Resource // settled, and not yet queued for the store
@@ -61,7 +62,11 @@ func (tx *Tx) empty() {
 	tx.Rules.UseFile(tx.engine.options.Rules)
 	tx.contents = contents{tables: map[tableKey]*table{}, timers: newTimers()}
 	tx.indexed, tx.dirty = 0, nil
+	tx.revision++
 }
+
+// Revision changes whenever a resource does, and when the clock is paused or resumed.
+func (tx *Tx) Revision() uint64 { return tx.revision }
 
 // Reset makes the account as new: no resources or events, the wall clock, and the start-up rules.
 func (tx *Tx) Reset() {
@@ -98,6 +103,10 @@ func (tx *Tx) locked(region, operation string, fn func(*Tx) error) (ticket state
 // Settle advances everything that was touched until all is at rest. Do calls it at the end; a
 // handler calls it to see the consequences of a change within the same request.
 func (tx *Tx) Settle() {
+	if len(tx.Touched) == 0 {
+		return
+	}
+	tx.revision++
 	region := tx.Region
 	for i := 0; i < len(tx.Touched); i++ { //nolint:intrange // the list grows as machines touch one another
 		r := tx.Touched[i]

@@ -39,12 +39,14 @@ type traffic struct {
 	mu      sync.Mutex
 	calls   engine.Ring[Record]
 	buckets map[bucketKey]*rate.Limiter
+
+	answers answers
 }
 
 func (rt *Router) trafficOf(account string) *traffic {
-	found, ok := rt.traffic.Load(account)
+	found, ok := rt.accounts.Load(account)
 	if !ok {
-		found, _ = rt.traffic.LoadOrStore(strings.Clone(account), &traffic{calls: engine.Ring[Record]{Limit: MaxCalls}, buckets: map[bucketKey]*rate.Limiter{}})
+		found, _ = rt.accounts.LoadOrStore(strings.Clone(account), &traffic{calls: engine.Ring[Record]{Limit: MaxCalls}, buckets: map[bucketKey]*rate.Limiter{}})
 	}
 	t, _ := found.(*traffic)
 	return t
@@ -85,7 +87,7 @@ func (x *exchange) record(status int, refusal *apierr.Error) {
 	if refusal != nil {
 		record.ErrorType, record.Message = refusal.Type, clip(refusal.Message)
 	}
-	t := x.trafficOf(x.Account)
+	t := x.traffic
 	t.mu.Lock()
 	t.calls.Push(record)
 	t.mu.Unlock()

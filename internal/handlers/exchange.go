@@ -29,9 +29,10 @@ const (
 type exchange struct {
 	*Router
 	Identity
-	w     http.ResponseWriter
-	r     *http.Request
-	began time.Time
+	w       http.ResponseWriter
+	r       *http.Request
+	began   time.Time
+	traffic *traffic
 
 	service *Service // nil if it is not served
 	name    string   // of the operation, as the client gave it
@@ -40,13 +41,16 @@ type exchange struct {
 	// makeRoom, if set, gives up the request's place among the large bodies.
 	makeRoom func()
 
+	headers [2]string // room for the reply's values
+
 	fault     *scenario.Rule
 	faultName string
 }
 
 func (rt *Router) begin(w http.ResponseWriter, r *http.Request) *exchange {
+	id := Identify(r)
 	return &exchange{
-		Router: rt, Identity: Identify(r), w: w, r: r, began: time.Now(),
+		Router: rt, Identity: id, traffic: rt.trafficOf(id.Account), w: w, r: r, began: time.Now(),
 		call: Call{RequestID: lifecycle.UUID(rt.requests.Add(1)), Host: r.Host, SecretKey: rt.SecretKey, Upstream: rt.Upstream != nil},
 	}
 }
@@ -127,6 +131,14 @@ func (x *exchange) run(op *Operation, buffer []byte) (body []byte, err error) {
 	if !ok {
 		return nil, apierr.New(http.StatusBadRequest, "InvalidSignatureException", "Credential should be scoped to a valid region.")
 	}
+	if err := x.throttle(op, region); err != nil {
+		return nil, err
+	}
+	if op.polled {
+		if body, err := x.recall(op, region, buffer); !errors.Is(err, errNotKnown) {
+			return body, err
+		}
+	}
 	input := reflect.New(op.Input).Interface()
 	if err := x.service.Protocol.Decode(x.request, input); err != nil {
 		return nil, err
@@ -136,9 +148,6 @@ func (x *exchange) run(op *Operation, buffer []byte) (body []byte, err error) {
 			return nil, err
 		}
 	}
-	if err := x.throttle(op, region); err != nil {
-		return nil, err
-	}
 	apply := func(tx *engine.Tx) error {
 		if err := x.injectFault(tx, input); err != nil {
 			return err
@@ -147,6 +156,9 @@ func (x *exchange) run(op *Operation, buffer []byte) (body []byte, err error) {
 		output, err := op.run(&x.call, input)
 		if err == nil {
 			body, err = x.service.Protocol.Encode(wire.Reply{Operation: op.Name, RequestID: x.call.RequestID, Buffer: buffer}, output)
+		}
+		if err == nil && op.polled && x.call.until > tx.Now {
+			x.remember(tx, op, body)
 		}
 		return err
 	}
@@ -184,9 +196,12 @@ func (x *exchange) reply(status int, body []byte, refusal *apierr.Error) {
 }
 
 func (x *exchange) write(status int, body []byte) {
-	values := []string{x.protocol().ContentType(), x.call.RequestID, strconv.Itoa(len(body))}
+	x.headers = [2]string{x.protocol().ContentType(), x.call.RequestID}
 	h := x.w.Header()
-	h["Content-Type"], h["X-Amzn-Requestid"], h["Content-Length"] = values[0:1:1], values[1:2:2], values[2:]
+	h["Content-Type"], h["X-Amzn-Requestid"] = x.headers[:1:1], x.headers[1:]
+	if len(body) > 2000 { // net/http counts a shorter one itself
+		h.Set("Content-Length", strconv.Itoa(len(body)))
+	}
 	x.w.WriteHeader(status)
 	_, _ = x.w.Write(body) // the client has gone, and the change stands
 }

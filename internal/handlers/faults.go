@@ -129,7 +129,7 @@ func (x *exchange) throttle(op *Operation, region string) error {
 	if !x.Strict {
 		return nil
 	}
-	t := x.trafficOf(x.Account)
+	t := x.traffic
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.allow(bucketKey{region, x.service.Name, op.Name}, op.Rate, x.began) || !t.allow(bucketKey{region, x.service.Name, ""}, x.service.Rate, x.began) {

@@ -36,17 +36,17 @@ type Router struct {
 	mux         *mux.Router
 	largeBodies chan struct{}
 	requests    atomic.Uint64
-	traffic     sync.Map // account to *traffic
+	accounts    sync.Map // account to *traffic
 }
 
 // endpoint is a route's handler. The router calls it directly, which spares mux's two copies of the request.
-type endpoint func(x *exchange, labels map[string]string)
+type endpoint func(x *exchange)
 
 func (endpoint) ServeHTTP(http.ResponseWriter, *http.Request) {}
 
 // NewRouter returns a Router.
 func NewRouter(config Config) *Router {
-	rt := &Router{Config: config, mux: mux.NewRouter().UseEncodedPath(), largeBodies: make(chan struct{}, largeAtOnce)}
+	rt := &Router{Config: config, mux: mux.NewRouter(), largeBodies: make(chan struct{}, largeAtOnce)}
 	rt.requests.Store(rand.Uint64())
 	var query []*Service
 	for _, s := range config.Services {
@@ -69,7 +69,7 @@ func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var match mux.RouteMatch
 	if rt.mux.Match(r, &match) {
 		serve, _ := match.Handler.(endpoint)
-		serve(x, match.Vars)
+		serve(x)
 	} else {
 		x.unserved()
 	}
@@ -89,67 +89,62 @@ func (rt *Router) routeTarget(s *Service) {
 	prefix, operations := s.Target+".", s.byName()
 	rt.mux.MatcherFunc(func(r *http.Request, _ *mux.RouteMatch) bool {
 		return r.Method == http.MethodPost && strings.HasPrefix(header(r, "X-Amz-Target"), prefix)
-	}).Handler(endpoint(func(x *exchange, _ map[string]string) {
+	}).Handler(endpoint(func(x *exchange) {
 		x.service, x.name = s, header(x.r, "X-Amz-Target")[len(prefix):]
 		x.withBody(func() { x.serve(operations()[x.name]) })
 	}))
 }
 
-// routeREST builds the service's routes at their first use: compiling them would otherwise be
-// most of the cost of starting a server.
+// routeREST matches paths a segment at a time. mux's own templates are regular expressions, which
+// would cost a quarter of a call, and most of a server's start.
 func (rt *Router) routeREST(s *Service) {
-	type shape struct {
-		method  string
-		slashes int
-	}
-	routers := map[shape]func() *mux.Router{}
 	roots := map[string]bool{}
 	for _, op := range s.Operations {
-		key := shape{op.Method, strings.Count(op.Path, "/")}
 		roots[root(op.Path)] = true
-		routers[key] = sync.OnceValue(func() *mux.Router {
-			router := mux.NewRouter().UseEncodedPath()
-			for i := range s.Operations {
-				if op := &s.Operations[i]; key == (shape{op.Method, strings.Count(op.Path, "/")}) {
-					router.Handle(op.Path, endpoint(func(x *exchange, labels map[string]string) { x.serveREST(op, labels) }))
-				}
-			}
-			return router
-		})
 	}
 	rt.mux.MatcherFunc(func(r *http.Request, _ *mux.RouteMatch) bool {
 		signed := Identify(r).Service
 		return signed == s.Name || signed == "" && header(r, "Authorization") == "" && roots[root(r.URL.Path)]
-	}).Handler(endpoint(func(x *exchange, _ map[string]string) {
+	}).Handler(endpoint(func(x *exchange) {
 		x.service = s
-		var match mux.RouteMatch
-		if router := routers[shape{x.r.Method, strings.Count(x.r.URL.EscapedPath(), "/")}]; router == nil || !router().Match(x.r, &match) {
-			x.name = x.r.Method + " " + x.r.URL.EscapedPath()
-			x.serve(nil)
-			return
+		path := x.r.URL.EscapedPath()
+		slashes := strings.Count(path, "/")
+		for i := range s.Operations {
+			if op := &s.Operations[i]; op.Method == x.r.Method && strings.Count(op.Path, "/") == slashes && x.takeLabels(op.Path, path) {
+				if x.name = op.Name; x.r.URL.RawQuery != "" && (op.Method == http.MethodGet || op.Method == http.MethodDelete) {
+					x.request.Params = x.r.URL.Query()
+				}
+				x.withBody(func() { x.serve(op) })
+				return
+			}
 		}
-		serve, _ := match.Handler.(endpoint)
-		serve(x, match.Vars)
+		x.name = x.r.Method + " " + path
+		x.serve(nil)
 	}))
+}
+
+// takeLabels reports whether a path fits a template of as many segments, and if so keeps its labels.
+func (x *exchange) takeLabels(template, path string) bool {
+	var labels wire.Labels
+	for n := 0; template != ""; {
+		var want, got string
+		want, template, _ = strings.Cut(template, "/")
+		got, path, _ = strings.Cut(path, "/")
+		if strings.HasPrefix(want, "{") && got != "" {
+			labels[n].Name = want[1 : len(want)-1]
+			labels[n].Value, _ = url.PathUnescape(got) // net/http has refused a bad escape already
+			n++
+		} else if got != want {
+			return false
+		}
+	}
+	x.request.Labels = labels
+	return true
 }
 
 func root(path string) string {
 	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	return first
-}
-
-func (x *exchange) serveREST(op *Operation, labels map[string]string) {
-	x.name = op.Name
-	if x.r.URL.RawQuery != "" && (op.Method == http.MethodGet || op.Method == http.MethodDelete) {
-		x.request.Params = x.r.URL.Query()
-	} else {
-		x.request.Params = make(url.Values, len(labels))
-	}
-	for name, escaped := range labels {
-		value, _ := url.PathUnescape(escaped) // net/http has refused a bad escape already
-		x.request.Params[name] = []string{value}
-	}
-	x.withBody(func() { x.serve(op) })
 }
 
 // routeQuery serves the form-encoded services. An unsigned request is told apart by its Version.
@@ -158,7 +153,7 @@ func (rt *Router) routeQuery(services []*Service) {
 		operations := s.byName()
 		rt.mux.MatcherFunc(func(r *http.Request, _ *mux.RouteMatch) bool {
 			return r.Method == http.MethodPost && Identify(r).Service == s.Name
-		}).Handler(endpoint(func(x *exchange, _ map[string]string) {
+		}).Handler(endpoint(func(x *exchange) {
 			x.service = s
 			x.withBody(func() {
 				if x.parseForm() {
@@ -170,7 +165,7 @@ func (rt *Router) routeQuery(services []*Service) {
 	rt.mux.MatcherFunc(func(r *http.Request, _ *mux.RouteMatch) bool {
 		return r.Method == http.MethodPost && r.URL.Path == "/" && header(r, "Authorization") == "" &&
 			strings.HasPrefix(header(r, "Content-Type"), "application/x-www-form-urlencoded")
-	}).Handler(endpoint(func(x *exchange, _ map[string]string) {
+	}).Handler(endpoint(func(x *exchange) {
 		x.withBody(func() {
 			if !x.parseForm() {
 				return

@@ -45,7 +45,8 @@ type Operation struct {
 	// Input is the struct into which a request is decoded.
 	Input reflect.Type
 
-	run func(*Call, any) (any, error)
+	run    func(*Call, any) (any, error)
+	polled bool
 }
 
 // Rate is a token bucket. The zero Rate is unlimited.
@@ -93,6 +94,8 @@ type Call struct {
 	SecretKey string
 	// Upstream says that roles and networks live in another emulator, where they cannot be looked up.
 	Upstream bool
+
+	until lifecycle.Time
 }
 
 // ChecksAccount reports whether roles, profiles and subnets must exist.

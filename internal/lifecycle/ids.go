@@ -1,7 +1,8 @@
 package lifecycle
 
 import (
-	"math/bits"
+	"encoding/binary"
+	"encoding/hex"
 	"strconv"
 	"strings"
 )
@@ -82,7 +83,9 @@ func Base36(n uint64, digits int) string {
 
 // Hex returns an id in EC2's form, such as i-0123456789abcdef0.
 func Hex(prefix string, n uint64) string {
-	return prefix + "0000000000000000"[:bits.LeadingZeros64(n|1)/4+1] + strconv.FormatUint(n, 16)
+	var raw [8]byte
+	binary.BigEndian.PutUint64(raw[:], n)
+	return string(hex.AppendEncode(append(append(make([]byte, 0, 32), prefix...), '0'), raw[:]))
 }
 
 // UUID returns a version 4 UUID that is determined by n.

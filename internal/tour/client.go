@@ -45,7 +45,7 @@ type Reply struct {
 // Text returns the first string with this name in a JSON reply, or in the first list with the name.
 func (r Reply) Text(member string) string {
 	_, rest, _ := strings.Cut(r.Body, `"`+member+`":`)
-	text, _, _ := strings.Cut(strings.TrimLeft(rest, `["`), `"`)
+	text, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimLeft(rest, " ["), `"`), `"`)
 	return text
 }
 
@@ -140,6 +140,9 @@ func (c Client) Do(request *http.Request) Reply {
 const (
 	// ThreeNodes launches a small cluster that stays up.
 	ThreeNodes = `{"Name":"cluster","ReleaseLabel":"emr-7.9.0","ServiceRole":"EMR_DefaultRole","JobFlowRole":"EMR_EC2_DefaultRole","Instances":{"KeepJobFlowAliveWhenNoSteps":true,"InstanceCount":3,"MasterInstanceType":"m5.xlarge","SlaveInstanceType":"m5.xlarge"}}`
+	// ThreeNodesInGroups is the same cluster as Terraform and the AWS CLI ask for it.
+	ThreeNodesInGroups = `{"Name":"cluster","ReleaseLabel":"emr-7.9.0","ServiceRole":"EMR_DefaultRole","JobFlowRole":"EMR_EC2_DefaultRole","Instances":{"KeepJobFlowAliveWhenNoSteps":true,"InstanceGroups":[` +
+		`{"InstanceRole":"MASTER","InstanceType":"m5.xlarge","InstanceCount":1,"Market":"ON_DEMAND"},{"InstanceRole":"CORE","InstanceType":"m5.xlarge","InstanceCount":2,"Market":"ON_DEMAND"}]}}`
 	// SparkStep is one step.
 	SparkStep = `{"Name":"step","ActionOnFailure":"CONTINUE","HadoopJarStep":{"Jar":"command-runner.jar","Args":["spark-submit","s3://bucket/job.py"]}}`
 )

@@ -1,7 +1,7 @@
 package wire
 
 import (
-	"net/url"
+	"cmp"
 	"reflect"
 	"strconv"
 	"time"
@@ -10,26 +10,34 @@ import (
 )
 
 // bind sets the members that a REST request carries in its path and query. Unknown ones are ignored, as on AWS.
-func bind(params url.Values, input any) error {
-	for name, values := range params {
-		if name == "" {
-			continue
-		}
-		member := reflect.ValueOf(input).Elem().FieldByName(upperFirst(name))
-		if !member.CanSet() {
-			continue
-		}
+func bind(r Request, input any) (err error) {
+	for name, values := range r.Params {
+		err = cmp.Or(err, bindMember(input, name, values...))
+	}
+	for _, label := range r.Labels {
+		err = cmp.Or(err, bindMember(input, label.Name, label.Value))
+	}
+	return err
+}
+
+func bindMember(input any, name string, values ...string) error {
+	if name == "" {
+		return nil
+	}
+	member := reflect.ValueOf(input).Elem().FieldByName(upperFirst(name))
+	if !member.CanSet() {
+		return nil
+	}
+	if member.Kind() == reflect.Slice {
+		member.Set(reflect.MakeSlice(member.Type(), len(values), len(values)))
+	}
+	for i, text := range values {
+		target := member
 		if member.Kind() == reflect.Slice {
-			member.Set(reflect.MakeSlice(member.Type(), len(values), len(values)))
+			target = member.Index(i)
 		}
-		for i, text := range values {
-			target := member
-			if member.Kind() == reflect.Slice {
-				target = member.Index(i)
-			}
-			if SetText(target, text) != nil {
-				return apierr.Validation("The value of '%s' must be %s.", name, expected(target.Type()))
-			}
+		if SetText(target, text) != nil {
+			return apierr.Validation("The value of '%s' must be %s.", name, expected(target.Type()))
 		}
 	}
 	return nil

@@ -71,7 +71,7 @@ func (p *JSON) Decode(r Request, input any) error {
 			return malformed(err)
 		}
 	}
-	return bind(r.Params, input)
+	return bind(r, input)
 }
 
 // CheckSize refuses JSON past the limits on nesting and tokens. It leaves syntax errors to the decoder.

@@ -12,9 +12,13 @@ import (
 // Request is what a protocol decodes.
 type Request struct {
 	Body []byte
-	// Params holds a REST request's path labels and query, or a query request's form.
+	// Params holds a REST request's query, or a query request's form.
 	Params url.Values
+	Labels Labels
 }
+
+// Labels are the variable segments of a REST path. Unused ones have no name.
+type Labels [2]struct{ Name, Value string }
 
 // Reply is what a protocol needs, besides the output or error, to encode an answer.
 type Reply struct {

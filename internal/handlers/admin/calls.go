@@ -59,6 +59,11 @@ func inputOf(r wire.Request) map[string]any {
 			input[name] = list
 		}
 	}
+	for _, label := range r.Labels {
+		if label.Name != "" {
+			input[label.Name] = label.Value
+		}
+	}
 	secrets.Mask(input)
 	return input
 }

@@ -22,6 +22,7 @@ func describeCluster(c *call, in *emr.DescribeClusterInput) (*emr.DescribeCluste
 		return nil, err
 	}
 	k.Read(c.Env)
+	c.Stands(k.NextHour(c.Now))
 	spec, instances := k.Spec, k.Spec.Instances
 	out := &types.Cluster{
 		Id: &k.ID, Name: spec.Name, ClusterArn: new(k.ARN(c.Env)), Status: statusOf(k), NormalizedInstanceHours: count(k.NormalizedHours(c.Now)),

@@ -41,7 +41,7 @@ func operations() []handlers.Operation {
 	)
 	return []handlers.Operation{
 		handlers.Op(runJobFlow).Limit(common),
-		handlers.Op(describeCluster).Limit(reads),
+		handlers.Op(describeCluster).Limit(reads).Polled(),
 		handlers.Op(listClusters).Limit(handlers.Rate{Burst: 20, PerSecond: 0.5}),
 		handlers.Op(describeJobFlows).Limit(handlers.Rate{Burst: 20, PerSecond: 0.2}),
 		handlers.Op(terminateJobFlows).Limit(common),
@@ -61,7 +61,7 @@ func operations() []handlers.Operation {
 		handlers.Op(listInstances).Limit(common),
 
 		handlers.Op(addJobFlowSteps).Limit(common),
-		handlers.Op(describeStep).Limit(common),
+		handlers.Op(describeStep).Limit(common).Polled(),
 		handlers.Op(listSteps).Limit(common),
 		handlers.Op(cancelSteps).Limit(common),
 

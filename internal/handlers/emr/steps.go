@@ -12,6 +12,7 @@ import (
 	"github.com/fake-emr/fake-emr/internal/apierr"
 	"github.com/fake-emr/fake-emr/internal/engine"
 	"github.com/fake-emr/fake-emr/internal/handlers"
+	"github.com/fake-emr/fake-emr/internal/lifecycle"
 	"github.com/fake-emr/fake-emr/internal/lifecycle/cluster"
 )
 
@@ -88,6 +89,7 @@ func describeStep(c *call, in *emr.DescribeStepInput) (*emr.DescribeStepOutput, 
 		return nil, err
 	}
 	look(c, k, []*cluster.Step{s})
+	c.Stands(lifecycle.Never)
 	return &emr.DescribeStepOutput{Step: new(StepOf(s))}, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/fake-emr/fake-emr/internal/catalog"
 	"github.com/fake-emr/fake-emr/internal/engine"
 	"github.com/fake-emr/fake-emr/internal/handlers"
+	"github.com/fake-emr/fake-emr/internal/lifecycle"
 	"github.com/fake-emr/fake-emr/internal/lifecycle/application"
 )
 
@@ -67,6 +68,9 @@ func getJobRun(c *call, in *emrserverless.GetJobRunInput) (*emrserverless.GetJob
 		out.JobDriver = &types.JobDriverMemberSparkSubmit{Value: *r.Spark}
 	} else if r.Hive != nil {
 		out.JobDriver = &types.JobDriverMemberHive{Value: *r.Hive}
+	}
+	if r.State != application.Queued { // whose time in the queue grows
+		c.Stands(lifecycle.Never)
 	}
 	if r.Application().Queues() {
 		out.QueuedDurationMilliseconds = new(r.QueuedFor(c.Now).Milliseconds())

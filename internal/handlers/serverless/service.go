@@ -40,7 +40,7 @@ func Service() *handlers.Service {
 			handlers.Op(deleteApplication).At(http.MethodDelete, app).Limit(writes),
 
 			handlers.Op(startJobRun).At(http.MethodPost, app+"/jobruns").Limit(writes),
-			handlers.Op(getJobRun).At(http.MethodGet, run).Limit(reads),
+			handlers.Op(getJobRun).At(http.MethodGet, run).Limit(reads).Polled(),
 			handlers.Op(listJobRuns).At(http.MethodGet, app+"/jobruns").Limit(writes),
 			handlers.Op(listJobRunAttempts).At(http.MethodGet, run+"/attempts"),
 			handlers.Op(cancelJobRun).At(http.MethodDelete, run).Limit(writes),

@@ -179,6 +179,19 @@ func (c *Cluster) NormalizedHours(now lifecycle.Time) (hours int) {
 	return hours
 }
 
+// NextHour is when NormalizedHours next grows, if nothing else changes.
+func (c *Cluster) NextHour(now lifecycle.Time) lifecycle.Time {
+	next := lifecycle.Never
+	for _, p := range c.Pools {
+		for i := range p.Batches {
+			if b := &p.Batches[i]; b.Ended == 0 {
+				next = min(next, now.Add(time.Hour-now.Sub(b.Created)%time.Hour))
+			}
+		}
+	}
+	return next
+}
+
 func (b *Batch) hours(now lifecycle.Time) int {
 	if b.Ready == 0 {
 		return 0

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"net/netip"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/fake-emr/fake-emr/internal/lifecycle"
 )
@@ -95,11 +95,14 @@ func (i Instance) PublicDNS() string {
 }
 
 func (i Instance) dns(prefix string, address netip.Addr, inVirginia, elsewhere string) string {
-	host := strings.ReplaceAll(address.String(), ".", "-")
-	if i.cluster.Region == "us-east-1" {
-		return prefix + host + inVirginia
+	name := append(make([]byte, 0, 96), prefix...)
+	for _, part := range address.As4() {
+		name = append(strconv.AppendUint(name, uint64(part), 10), '-')
 	}
-	return prefix + host + "." + i.cluster.Region + elsewhere
+	if name = name[:len(name)-1]; i.cluster.Region == "us-east-1" {
+		return string(append(name, inVirginia...))
+	}
+	return string(name) + "." + i.cluster.Region + elsewhere
 }
 
 // Primary returns the first primary node that exists or, once all are gone, the one that went last.
