@@ -97,6 +97,9 @@ func (q *Query[T]) collect(t *table, low, high entry) []entry {
 		if at == want {
 			return false
 		}
+		if at > 0 && found[at-1].seq == e.seq || at < len(found) && found[at].seq == e.seq { // it has two of the facets
+			return true
+		}
 		if resource, _ := e.resource.(T); q.Keep == nil || q.Keep(resource) {
 			found = slices.Insert(found, at, e)
 			found = found[:min(len(found), want)]

@@ -19,6 +19,14 @@ type item struct {
 func (*item) Kind() string    { return "item" }
 func (i *item) Facet() string { return i.State }
 
+// References overlaps the states, so that a query can meet an item twice.
+func (i *item) References() []string {
+	if i.State == "a" {
+		return []string{"also", "also"}
+	}
+	return nil
+}
+
 // Pages of every kind of query add up to what a plain scan gives, while items come, change and go.
 func TestPagesMatchAScan(t *testing.T) {
 	e, err := Open(Options{})
@@ -43,7 +51,7 @@ func TestPagesMatchAScan(t *testing.T) {
 			}
 			tx.Settle()
 
-			q := Query[*item]{Facets: states[:random.IntN(4)], Limit: 1 + random.IntN(9), OldestFirst: random.IntN(2) == 0, Keep: func(i *item) bool { return i.Seq%7 > 0 }}
+			q := Query[*item]{Facets: []string{"a", "also", "b", "c"}[:random.IntN(5)], Limit: 1 + random.IntN(9), OldestFirst: random.IntN(2) == 0, Keep: func(i *item) bool { return i.Seq%7 > 0 }}
 			q.From, q.To = (tx.Now - lifecycle.Time(random.IntN(100))).Ptr(), (tx.Now - lifecycle.Time(random.IntN(10))).Ptr()
 			want := slices.DeleteFunc(slices.Clone(all), func(i *item) bool {
 				return len(q.Facets) > 0 && !slices.Contains(q.Facets, i.State) || !q.Keep(i) || i.Created.UTC().Before(*q.From) || i.Created.UTC().After(*q.To)

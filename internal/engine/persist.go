@@ -99,23 +99,32 @@ type image struct {
 
 func (e *Engine) decode(rows []state.Row) (*image, error) {
 	img := &image{resources: make([]lifecycle.Resource, len(rows))}
-	var group errgroup.Group
-	size := len(rows)/runtime.GOMAXPROCS(0) + 1
-	for start := 0; start < len(rows); start += size {
-		group.Go(func() (err error) {
-			for i := start; i < min(start+size, len(rows)); i++ {
-				if img.resources[i], err = e.decodeRow(img, rows[i]); err != nil {
-					return fmt.Errorf("row %d: %w", rows[i].Key, err)
-				}
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err := inParallel(len(rows), func(i int) (err error) {
+		if img.resources[i], err = e.decodeRow(img, rows[i]); err != nil {
+			return fmt.Errorf("row %d: %w", rows[i].Key, err)
+		}
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	img.resources = slices.DeleteFunc(img.resources, func(r lifecycle.Resource) bool { return r == nil })
 	return img, img.link()
+}
+
+// inParallel calls fn for 0 to n-1, a stretch on each core.
+func inParallel(n int, fn func(i int) error) error {
+	var group errgroup.Group
+	size := n/runtime.GOMAXPROCS(0) + 1
+	for start := 0; start < n; start += size {
+		group.Go(func() (err error) {
+			for i := start; i < min(start+size, n) && err == nil; i++ {
+				err = fn(i)
+			}
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 func (e *Engine) decodeRow(img *image, row state.Row) (lifecycle.Resource, error) {

@@ -53,15 +53,12 @@ func (e *Engine) Export(account string) (*Snapshot, error) {
 
 // canonicalise rewrites the rows in RFC 8785's form, integers kept exact, and returns their checksum.
 func (s *Snapshot) canonicalise() (string, error) {
+	err := inParallel(len(s.Rows), func(i int) error { return s.Rows[i].Data.Canonicalize(jsontext.CanonicalizeRawInts(false)) })
 	hash := sha256.New()
-	for i := range s.Rows {
-		row := &s.Rows[i]
-		if err := row.Data.Canonicalize(jsontext.CanonicalizeRawInts(false)); err != nil {
-			return "", fmt.Errorf("row %d: %w", row.Key, err)
-		}
+	for _, row := range s.Rows {
 		_, _ = fmt.Fprintf(hash, "%d %s %s\n", row.Key, row.Kind, []byte(row.Data)) // a hash does not fail
 	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 // ErrBadSnapshot marks a snapshot that was refused.

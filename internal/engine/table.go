@@ -16,6 +16,8 @@ type table struct {
 	byID    map[string]lifecycle.Resource
 	all     *btree.BTreeG[entry]
 	byFacet map[string]*btree.BTreeG[entry]
+	// references holds, by Seq, the further facets under which a resource is listed.
+	references map[uint64][]string
 }
 
 // entry is a resource's place in an index: within its parent, by time and then by Seq.
@@ -48,20 +50,25 @@ func (tx *Tx) index(r lifecycle.Resource) {
 	if faceted, ok := r.(lifecycle.Faceted); ok && !book.Removed {
 		facet = faceted.Facet()
 	}
-	if book.Indexed != book.Removed && facet == book.Facet {
+	referrer, refers := r.(lifecycle.Referrer)
+	if book.Indexed != book.Removed && facet == book.Facet && !refers {
 		return
 	}
 	key := tableKey{r.Kind(), row.Region}
 	t := tx.tables[key]
 	if t == nil {
-		t = &table{byID: map[string]lifecycle.Resource{}, all: newIndex(), byFacet: map[string]*btree.BTreeG[entry]{}}
+		t = &table{byID: map[string]lifecycle.Resource{}, all: newIndex(), byFacet: map[string]*btree.BTreeG[entry]{}, references: map[uint64][]string{}}
 		tx.tables[key] = t
 	}
 	place := entry{row.Parent, row.Created, row.Seq, r}
 	t.move(place, book.Facet, facet)
 	book.Facet = facet
+	if refers && !book.Removed {
+		t.refer(place, referrer.References())
+	}
 	switch {
 	case book.Removed:
+		t.refer(place, nil)
 		book.Indexed = false
 		for _, key := range keysOf(r) {
 			if t.byID[key] == r { // the key may be in use again already
@@ -89,8 +96,27 @@ func keysOf(r lifecycle.Resource) [2]string {
 	return [2]string{r.Base().ID}
 }
 
+func (t *table) refer(place entry, facets []string) {
+	before := t.references[place.seq]
+	if slices.Equal(before, facets) {
+		return
+	}
+	for _, facet := range before {
+		t.move(place, facet, "")
+	}
+	for _, facet := range facets {
+		t.move(place, "", facet)
+	}
+	if t.references[place.seq] = facets; len(facets) == 0 {
+		delete(t.references, place.seq)
+	}
+}
+
 func (t *table) move(place entry, from, to string) {
-	if from != "" {
+	if from == to {
+		return
+	}
+	if t.byFacet[from] != nil {
 		if t.byFacet[from].Delete(place); t.byFacet[from].Len() == 0 {
 			delete(t.byFacet, from)
 		}

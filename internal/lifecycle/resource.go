@@ -46,6 +46,12 @@ type Faceted interface {
 	Facet() string
 }
 
+// Referrer is a Resource that can be listed by what it uses.
+type Referrer interface {
+	// References returns further facets, in a new slice. None may be empty or a state.
+	References() []string
+}
+
 // Aliased is a Resource that can also be found by a second key, such as its client token.
 type Aliased interface {
 	// Alias never changes. Empty means none.

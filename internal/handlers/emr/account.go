@@ -3,7 +3,6 @@ package emr
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/emr/types"
@@ -92,16 +91,6 @@ func requestedZones(in *types.JobFlowInstancesConfig) []string {
 		return []string{*zone}
 	}
 	return orEmpty(in.Placement.AvailabilityZones)
-}
-
-func securityGroups(in *types.JobFlowInstancesConfig) []string {
-	groups := slices.Concat(in.AdditionalMasterSecurityGroups, in.AdditionalSlaveSecurityGroups)
-	for _, group := range []*string{in.EmrManagedMasterSecurityGroup, in.EmrManagedSlaveSecurityGroup, in.ServiceAccessSecurityGroup} {
-		if given(group) != nil {
-			groups = append(groups, *group)
-		}
-	}
-	return groups
 }
 
 // checkSize limits the instances of one group or fleet.

@@ -3,7 +3,6 @@ package emr
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -99,17 +98,9 @@ func findGroup(c *call, clusterID, groupID *string) (*cluster.Cluster, *cluster.
 	return owner, owner.PoolByID(*groupID), nil
 }
 
-// anyLiveCluster reports whether a cluster of the region that has not ended passes the test.
-func anyLiveCluster(tx *engine.Tx, test func(*cluster.Cluster) bool) bool {
-	found, _, _ := engine.Page(tx, engine.Query[*cluster.Cluster]{Facets: cluster.LiveStates(), Keep: test, Limit: 1})
-	return len(found) > 0
-}
-
 // UsesNetwork reports whether a live cluster of the current region uses a subnet or security group.
 func UsesNetwork(tx *engine.Tx, id string) bool {
-	return anyLiveCluster(tx, func(k *cluster.Cluster) bool {
-		return k.Network.Subnet == id || slices.Contains(securityGroups(k.Spec.Instances), id)
-	})
+	return engine.Count[*cluster.Cluster](tx, cluster.UsingNetwork+id) > 0
 }
 
 func badMarker() error {

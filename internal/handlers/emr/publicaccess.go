@@ -15,6 +15,7 @@ import (
 	"github.com/fake-emr/fake-emr/internal/handlers"
 	"github.com/fake-emr/fake-emr/internal/handlers/ec2"
 	"github.com/fake-emr/fake-emr/internal/lifecycle"
+	"github.com/fake-emr/fake-emr/internal/lifecycle/cluster"
 )
 
 // publicAccess is a region's block public access setting, once it has been put.
@@ -72,7 +73,7 @@ func (l *launch) publicAccessDefect() string {
 	}
 	config, _ := publicAccessOf(l.call)
 	permitted := config.PermittedPublicSecurityGroupRuleRanges
-	for _, group := range securityGroups(l.in.Instances) {
+	for _, group := range cluster.SecurityGroups(l.in.Instances) {
 		open, _ := ec2.OpenPorts(l.Tx, group)
 		if *config.BlockPublicSecurityGroupRules && slices.ContainsFunc(open, func(ports [2]int32) bool { return !covered(ports, permitted) }) {
 			ports := handlers.Map(permitted, func(r types.PortRange) string {

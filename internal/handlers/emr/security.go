@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/emr"
 	"github.com/aws/aws-sdk-go-v2/service/emr/types"
 	"github.com/go-json-experiment/json"
@@ -120,7 +119,7 @@ func deleteSecurityConfiguration(c *call, in *emr.DeleteSecurityConfigurationInp
 	if err != nil {
 		return nil, err
 	}
-	if anyLiveCluster(c.Tx, func(k *cluster.Cluster) bool { return aws.ToString(k.Spec.SecurityConfiguration) == config.ID }) {
+	if engine.Count[*cluster.Cluster](c.Tx, cluster.UsingSecurity+config.ID) > 0 {
 		return nil, apierr.InvalidRequest("Security configuration '%s' cannot be deleted because it is in use by active clusters.", config.ID)
 	}
 	c.Remove(config)

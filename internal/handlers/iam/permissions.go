@@ -180,10 +180,13 @@ func listEntitiesForPolicy(c call, in *listEntitiesForPolicyInput) (*policyEntit
 	if err != nil || cmp.Or(in.EntityFilter, "Role") != "Role" {
 		return &policyEntities{}, err
 	}
-	uses := func(r *role) bool {
-		return in.PolicyUsageFilter != "PermissionsBoundary" && slices.Contains(r.Attached, p.ARN) ||
-			in.PolicyUsageFilter != "PermissionsPolicy" && strings.EqualFold(r.Boundary, p.ARN)
+	var facets []string
+	if in.PolicyUsageFilter != "PermissionsBoundary" {
+		facets = append(facets, attachedFacet(p.ARN))
 	}
-	roles, end, err := list(c, in.listing, engine.Query[*role]{Keep: uses}, func(r *role) policyRole { return policyRole{r.Name, r.UniqueID} })
+	if in.PolicyUsageFilter != "PermissionsPolicy" {
+		facets = append(facets, boundaryFacet(p.ARN))
+	}
+	roles, end, err := list(c, in.listing, engine.Query[*role]{Facets: facets}, func(r *role) policyRole { return policyRole{r.Name, r.UniqueID} })
 	return &policyEntities{Roles: roles, more: end}, err
 }

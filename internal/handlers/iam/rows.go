@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fake-emr/fake-emr/internal/engine"
+	"github.com/fake-emr/fake-emr/internal/handlers"
 	"github.com/fake-emr/fake-emr/internal/lifecycle"
 )
 
@@ -35,6 +36,18 @@ type role struct {
 	Inline             map[string]inlinePolicy // by lower-case name
 	Attached           []string                // policy ARNs
 }
+
+// References lets a policy's roles be listed without a look at the others.
+func (r *role) References() []string {
+	facets := handlers.Map(r.Attached, attachedFacet)
+	if r.Boundary != "" {
+		facets = append(facets, boundaryFacet(r.Boundary))
+	}
+	return facets
+}
+
+func attachedFacet(policyARN string) string { return "attached " + policyARN }
+func boundaryFacet(policyARN string) string { return "boundary " + strings.ToLower(policyARN) }
 
 type inlinePolicy struct{ Name, Document string }
 
