@@ -44,17 +44,17 @@ func (c *Call) Stands(until lifecycle.Time) { c.until = until }
 var errNotKnown = errors.New("not asked before")
 
 // recall returns the answer to a repeated poll, or errNotKnown. With rules in force, each request must meet them.
-func (x *exchange) recall(op *Operation, region string, buffer []byte) (body []byte, err error) {
-	err = x.Engine.Do(x.Account, region, op.Name, func(tx *engine.Tx) error {
+func (x *exchange) recall(op *Operation, region string, buffer []byte) ([]byte, error) {
+	err := x.Engine.Do(x.Account, region, op.Name, func(tx *engine.Tx) error {
 		a := &x.traffic.answers
 		known := a.known[question{op, region, x.r.URL.Path, x.r.URL.RawQuery, string(x.request.Body)}]
 		if a.revision != tx.Revision() || tx.Now >= known.until || len(tx.Rules.Entries) > 0 {
 			return errNotKnown
 		}
-		body = append(buffer[:0], known.body...)
+		buffer = append(buffer[:0], known.body...)
 		return nil
 	})
-	return body, err
+	return buffer, err
 }
 
 func (x *exchange) remember(tx *engine.Tx, op *Operation, body []byte) {
