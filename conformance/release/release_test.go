@@ -5,12 +5,14 @@ package release
 
 import (
 	"flag"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/fake-emr/fake-emr/internal/testbin"
@@ -79,8 +81,21 @@ func mainJob(t *testing.T, serve func() *exec.Cmd, whileServing func(url string)
 			t.Errorf("the console: %d %.200s", page.Status, page.Body)
 		}
 		whileServing(p.URL)
-		check(t, p.Stop())
+		check(t, syscall.Kill(innermost(t, p.Cmd.Process.Pid), syscall.SIGTERM))
+		check(t, p.Wait())
 	}
+}
+
+// innermost returns the last of a line of descendants: the server itself, where buildah has started it.
+func innermost(t *testing.T, pid int) int {
+	t.Helper()
+	for line := range strings.Lines(shell{t: t}.run("ps", "-A", "-o", "pid=,ppid=")) {
+		var child, parent int
+		if _, err := fmt.Sscan(line, &child, &parent); err == nil && parent == pid {
+			return innermost(t, child)
+		}
+	}
+	return pid
 }
 
 func runsOnItsOwn(t *testing.T, binary string) {
