@@ -67,6 +67,7 @@ func TestImage(t *testing.T) {
 	s.run("cp", "-a", filepath.Join(root, "data"), volume)
 	inNewContainer := func(listen string, args ...string) []string {
 		container := s.run("buildah", "from", "--pull-never", "fake-emr")
+		s.run("buildah", "config", "--volume", "/data-", container) // or buildah mounts a volume of its own over ours
 		return append([]string{"run", "--network", "host", "--env", "FAKE_EMR_LISTEN=" + listen, "--volume", volume + ":/data", container, "--"}, args...)
 	}
 	mainJob(t, func() *exec.Cmd { return s.command("buildah", inNewContainer("127.0.0.1:0", config.Entrypoint...)...) }, func(url string) {
