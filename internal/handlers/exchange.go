@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -55,14 +54,7 @@ func (rt *Router) begin(w http.ResponseWriter, r *http.Request) *exchange {
 	}
 }
 
-// Refuse answers an AWS request with an error in its own protocol, without serving it.
-func (rt *Router) Refuse(w http.ResponseWriter, r *http.Request, refusal *apierr.Error) {
-	x := rt.begin(w, r)
-	x.name = cmp.Or(header(r, "X-Amz-Target"), r.Method+" "+r.URL.EscapedPath())
-	x.fail(refusal)
-}
-
-// Explain is Refuse for a forwarded request, which is logged as its answer starts.
+// Explain answers an AWS request with an error in its own protocol, without serving or logging it.
 func (rt *Router) Explain(w http.ResponseWriter, r *http.Request, refusal *apierr.Error) {
 	x := rt.begin(w, r)
 	x.write(refusal.Status, x.encodeError(refusal))
