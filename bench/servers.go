@@ -86,10 +86,15 @@ func serveBare(path string) {
 
 func (t *target) memory() int64 { return must(testbin.Memory(t.pid, "VmRSS")) }
 
-func ok(reply tour.Reply) tour.Reply {
+func refusal(reply tour.Reply) error {
 	if reply.Status != http.StatusOK {
-		check(fmt.Errorf("%d %.500s", reply.Status, reply.Body))
+		return fmt.Errorf("%d %.500s", reply.Status, reply.Body)
 	}
+	return nil
+}
+
+func ok(reply tour.Reply) tour.Reply {
+	check(refusal(reply))
 	return reply
 }
 
@@ -100,8 +105,8 @@ func fill(c tour.Client, n int, request func(i string) tour.Request) tour.Reply 
 	for worker := range 8 {
 		group.Go(func() error {
 			for i := 1 + worker; i < n; i += 8 {
-				if reply := c.Send(request(strconv.Itoa(i))); reply.Status != http.StatusOK {
-					return fmt.Errorf("%d %.500s", reply.Status, reply.Body)
+				if err := refusal(c.Send(request(strconv.Itoa(i)))); err != nil {
+					return err
 				}
 			}
 			return nil
